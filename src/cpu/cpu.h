@@ -1,0 +1,13 @@
+/* The CPU back end. */
+#ifndef UPSWEEP_CPU_CPU_H
+#define UPSWEEP_CPU_CPU_H
+
+#include "base/job.h"
+
+usw_status cpu_scan(int threads, const scan_job *job);
+usw_status cpu_sort(int threads, const sort_job *job);
+size_t cpu_scan_scratch(int threads, const scan_job *job);
+size_t cpu_sort_scratch(int threads, const sort_job *job);
+usw_status cpu_trim(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* The CUDA back end. Without a toolkit, absent.c stands in and refuses every call. */
+#ifndef UPSWEEP_CUDA_BACKEND_H
+#define UPSWEEP_CUDA_BACKEND_H
+
+#include "base/job.h"
+
+usw_status cuda_scan(void *stream, const scan_job *job, const footprint *arrays);
+usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays);
+/* These need no device. */
+size_t cuda_scan_scratch(const scan_job *job);
+size_t cuda_sort_scratch(const sort_job *job);
+
+usw_status cuda_sync(void *stream);
+usw_status cuda_check(void *stream);
+usw_status cuda_preload(void *stream);
+usw_status cuda_trim(void *stream);
+
+#endif

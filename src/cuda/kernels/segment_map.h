@@ -1,0 +1,28 @@
+/* What the segment pass leaves for a scan or a sort. It cuts the items into equal windows. */
+#ifndef UPSWEEP_KERNELS_SEGMENT_MAP_H
+#define UPSWEEP_KERNELS_SEGMENT_MAP_H
+
+#include "algebra/portable.h"
+
+enum { SEGMENT_COUNTERS = 32 };
+
+typedef struct {
+    int64_t begin, end; /* no segment reaches outside these; clipped to `live` */
+    uint32_t bad;       /* the segments are invalid and it has been reported: write nothing */
+    uint32_t counters[SEGMENT_COUNTERS]; /* zeros, for later kernels of the call */
+} segment_verdict;
+
+typedef struct {
+    segment_verdict *verdict;
+    int64_t window_items, windows;
+    /* Offsets. For w in [0, windows], the least s in [0, count] with offsets[s] >= w *
+     * window_items, or count if there is none. Not clipped to `live`. */
+    int64_t *first_segment;
+    /* Ranges. Bit i marks the first, or the last, item of a non-empty range. Not clipped to `live`.
+     * Each array has a spare word at its end. */
+    uint32_t *first_bits, *last_bits;
+    /* Ranges. Per window, 1 + the range that holds both its first item and the one before, or 0. */
+    uint64_t *entering_range;
+} segment_map;
+
+#endif

@@ -1,0 +1,23 @@
+/* The pass, shared by scan and sort, that validates offsets or ranges and maps windows to them. */
+#ifndef UPSWEEP_CUDA_SEGMENTS_H
+#define UPSWEEP_CUDA_SEGMENTS_H
+
+#include "cuda/call.h"
+#include "cuda/kernels/segment_map.h"
+
+/* For ranges, `window_items` is a multiple of 32. */
+segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int64_t n,
+                                int64_t window_items);
+
+typedef struct {
+    call_name call;
+    usw_segments segments; /* any form but keys; rows and whole arrays get only a verdict */
+    int64_t n;
+    usw_scalar live; /* a bad one is reported here */
+    stream_control *control;
+    segment_map map;
+} segment_request;
+
+usw_status map_segments(cuda_call *call, const segment_request *request);
+
+#endif
