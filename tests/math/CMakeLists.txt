@@ -1,0 +1,5 @@
+add_executable(math_test math_test.c)
+target_include_directories(math_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(math_test PRIVATE upsweep_sanitizers)
+target_compile_options(math_test PRIVATE -O0)
+add_test(NAME math COMMAND math_test)
