@@ -11,6 +11,11 @@
 #include <upsweep/operator.h>
 #include <upsweep/types.h>
 
+#define USW_VERSION "0.1.0"
+
+/* The most items (times columns), and the most segments, that a call takes. */
+#define USW_MAX_COUNT (INT64_C(1) << 40)
+
 #define USW_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
@@ -29,6 +34,16 @@ typedef enum {
 
 /* This thread's last failure, as a sentence. */
 USW_API const char *usw_error(void);
+
+typedef struct {
+    const char *version;         /* of the library that is loaded */
+    const char *instruction_set; /* that CPU queues use */
+    bool has_gpu;
+    char gpu[256]; /* its name, or why there is none */
+} usw_info;
+
+/* What the library can run on. This starts CUDA, if there is a driver. */
+USW_API usw_info usw_describe(void);
 
 typedef enum { USW_NO_QUEUE, USW_QUEUE_CPU, USW_QUEUE_CUDA } usw_queue_kind;
 
@@ -148,7 +163,7 @@ USW_API usw_status usw_scan(usw_queue queue, const usw_scan_args *args);
 USW_API usw_status usw_offsets(usw_queue queue, const usw_offsets_args *args);
 USW_API usw_status usw_sort(usw_queue queue, const usw_sort_args *args);
 
-/* The bytes of caller's scratch that the call needs. These read no array. */
+/* The bytes of caller's scratch that the call needs. These read no array, so arrays may be NULL. */
 USW_API usw_status usw_scan_scratch(usw_queue queue, const usw_scan_args *args, size_t *bytes);
 USW_API usw_status usw_offsets_scratch(usw_queue queue, const usw_offsets_args *args,
                                        size_t *bytes);
@@ -156,6 +171,94 @@ USW_API usw_status usw_sort_scratch(usw_queue queue, const usw_sort_args *args, 
 
 #ifdef __cplusplus
 }
+#endif
+
+/* usw_type_of(pointer) is the usw_type of what it points to. The one-liners
+ * usw_inclusive_sum(queue, in, out, n) and usw_exclusive_sum take both types that way. */
+#define USW_EACH_C_TYPE_(X)                                                                        \
+    X(bool, USW_BOOL)                                                                              \
+    X(char, (char)-1 < 0 ? USW_I8 : USW_U8)                                                        \
+    X(signed char, USW_I8)                                                                         \
+    X(unsigned char, USW_U8)                                                                       \
+    X(short, USW_I16)                                                                              \
+    X(unsigned short, USW_U16)                                                                     \
+    X(int, USW_I32)                                                                                \
+    X(unsigned, USW_U32)                                                                           \
+    X(long, sizeof(long) == 8 ? USW_I64 : USW_I32)                                                 \
+    X(unsigned long, sizeof(long) == 8 ? USW_U64 : USW_U32)                                        \
+    X(long long, USW_I64)                                                                          \
+    X(unsigned long long, USW_U64)                                                                 \
+    X(float, USW_F32)                                                                              \
+    X(double, USW_F64)
+
+#ifdef __cplusplus
+
+#define USW_TYPE_OVERLOAD_(c_type, type)                                                           \
+    constexpr usw_type usw_type_of(const c_type *)                                                 \
+    {                                                                                              \
+        return type;                                                                               \
+    }
+USW_EACH_C_TYPE_(USW_TYPE_OVERLOAD_)
+
+#define USW_BY_REFERENCE_(call)                                                                    \
+    inline usw_status call(usw_queue queue, const call##_args &args)                               \
+    {                                                                                              \
+        return call(queue, &args);                                                                 \
+    }                                                                                              \
+    inline usw_status call##_scratch(usw_queue queue, const call##_args &args, size_t *bytes)      \
+    {                                                                                              \
+        return call##_scratch(queue, &args, bytes);                                                \
+    }
+USW_BY_REFERENCE_(usw_scan)
+USW_BY_REFERENCE_(usw_offsets)
+USW_BY_REFERENCE_(usw_sort)
+
+template <typename In, typename Out>
+usw_status usw_sum_(usw_queue queue, const In *in, Out *out, int64_t n, bool exclusive)
+{
+    usw_scan_args args{};
+    args.in = in;
+    args.out = out;
+    args.n = n;
+    args.type = usw_type_of(in);
+    args.out_type = usw_type_of(out);
+    args.exclusive = exclusive;
+    return usw_scan(queue, args);
+}
+
+template <typename In, typename Out>
+usw_status usw_inclusive_sum(usw_queue queue, const In *in, Out *out, int64_t n)
+{
+    return usw_sum_(queue, in, out, n, false);
+}
+
+template <typename In, typename Out>
+usw_status usw_exclusive_sum(usw_queue queue, const In *in, Out *out, int64_t n)
+{
+    return usw_sum_(queue, in, out, n, true);
+}
+
+#else
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses here. */
+#define USW_TYPE_CHOICE_(c_type, type)                                                             \
+    c_type:                                                                                        \
+    (type),
+#define usw_type_of(pointer)                                                                       \
+    ((usw_type) _Generic(*(pointer), USW_EACH_C_TYPE_(USW_TYPE_CHOICE_) float _Complex             \
+                         : USW_C64, double _Complex                                                \
+                         : USW_C128))
+
+#define usw_sum_(queue, from, to, count, is_exclusive)                                             \
+    usw_scan(queue, &(usw_scan_args){.in = (from),                                                 \
+                                     .out = (to),                                                  \
+                                     .n = (count),                                                 \
+                                     .type = usw_type_of(from),                                    \
+                                     .out_type = usw_type_of(to),                                  \
+                                     .exclusive = (is_exclusive)})
+#define usw_inclusive_sum(queue, in, out, n) usw_sum_(queue, in, out, n, false)
+#define usw_exclusive_sum(queue, in, out, n) usw_sum_(queue, in, out, n, true)
+
 #endif
 
 #endif

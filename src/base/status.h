@@ -7,7 +7,8 @@
 #include "algebra/fault.h"
 
 /* Sets this thread's message, and returns `status`. */
-usw_status fail(usw_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+usw_status fail(usw_status status, const char *format, ...)
+    __attribute__((cold, format(printf, 2, 3)));
 /* The same for a fault in the data. FAULT_NONE gives USW_OK. */
 usw_status fail_with(const fault *found);
 

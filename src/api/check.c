@@ -1,0 +1,53 @@
+#include "api/check.h"
+
+usw_status refuse_type(const char *field, usw_type type, const char *allowed)
+{
+    if ((unsigned)type > USW_C128)
+        return fail(USW_INVALID, "%s is %d, but must be %s", field, (int)type, allowed);
+    return fail(USW_INVALID, "%s is %s, but must be %s", field, type_name(type), allowed);
+}
+
+usw_status check_user_type(const char *field, const usw_type_text *type, const char *body,
+                           item_shape *shape)
+{
+    if (!type->text || !body)
+        return fail(USW_INVALID, "%s has no text, but must come from a macro of upsweep/operator.h",
+                    field);
+    if (type->bytes == 0 || type->bytes > USW_MAX_ITEM_BYTES)
+        return fail(USW_INVALID, "%s has %zu bytes, but must have 1 to %d", field, type->bytes,
+                    USW_MAX_ITEM_BYTES);
+    if (type->alignment == 0 || (type->alignment & (type->alignment - 1)) ||
+        (type->bytes & (type->alignment - 1)))
+        return fail(
+            USW_INVALID,
+            "%s is aligned to %zu, but that must be a power of two that divides its %zu bytes",
+            field, type->alignment, type->bytes);
+    *shape = (item_shape){type->bytes, type->alignment};
+    return USW_OK;
+}
+
+usw_status refuse_array(array bad)
+{
+    size_t bytes = (size_t)bad.count * bad.item.bytes;
+    if (!bad.at)
+        return fail(USW_INVALID, "%s is NULL, but must point to %zu bytes", bad.field, bytes);
+    if ((uintptr_t)bad.at & (bad.item.alignment - 1))
+        return fail(USW_INVALID, "%s is %p, but must be aligned to %zu bytes", bad.field, bad.at,
+                    bad.item.alignment);
+    return fail(USW_INVALID, "%s is %p, but its %zu bytes must end inside the address space",
+                bad.field, bad.at, bytes);
+}
+
+usw_status refuse_overlap(const span *output, const span *other)
+{
+    return fail(USW_INVALID,
+                "%s (%zu bytes at %p) overlaps %s (%zu bytes at %p), but an output must overlap "
+                "nothing, or be exactly its own input with items of the same size",
+                output->field, output->bytes, output->at, other->field, other->bytes, other->at);
+}
+
+void *or_placeholder(const void *at)
+{
+    static alignas(USW_MAX_ITEM_BYTES) char placeholder[USW_MAX_ITEM_BYTES];
+    return at ? (void *)at : placeholder;
+}

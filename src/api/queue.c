@@ -1,0 +1,46 @@
+/* Making queues, and the calls that take only a queue. */
+#include <stdio.h>
+
+#include "api/request.h"
+#include "cpu/cpu.h"
+#include "cuda/backend.h"
+
+usw_queue usw_cpu(int threads)
+{
+    return (usw_queue){.kind = USW_QUEUE_CPU, .threads = threads};
+}
+
+usw_queue usw_cuda(void *stream)
+{
+    return (usw_queue){.kind = USW_QUEUE_CUDA, .handle = stream};
+}
+
+usw_status usw_sync(usw_queue queue)
+{
+    return queue.kind == USW_QUEUE_CUDA ? cuda_sync(queue.handle) : check_queue(queue);
+}
+
+usw_status usw_check(usw_queue queue)
+{
+    return queue.kind == USW_QUEUE_CUDA ? cuda_check(queue.handle) : check_queue(queue);
+}
+
+usw_status usw_preload(usw_queue queue)
+{
+    return queue.kind == USW_QUEUE_CUDA ? cuda_preload(queue.handle) : check_queue(queue);
+}
+
+usw_status usw_trim(usw_queue queue)
+{
+    TRY(check_queue(queue));
+    return queue.kind == USW_QUEUE_CUDA ? cuda_trim(queue.handle) : cpu_trim();
+}
+
+usw_info usw_describe(void)
+{
+    usw_info info = {.version = USW_VERSION, .instruction_set = cpu_instruction_set()};
+    info.has_gpu = cuda_describe(info.gpu, sizeof info.gpu) == USW_OK;
+    if (!info.has_gpu)
+        (void)snprintf(info.gpu, sizeof info.gpu, "%s", usw_error());
+    return info;
+}

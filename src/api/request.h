@@ -1,0 +1,34 @@
+/* A checked call, and the one place where it meets a queue. */
+#ifndef UPSWEEP_API_REQUEST_H
+#define UPSWEEP_API_REQUEST_H
+
+#include "base/job.h"
+#include "base/status.h"
+
+/* A plain value that does not point into the caller's arguments, so it can be kept and run later.
+ */
+typedef struct {
+    call_name call;
+    union {
+        scan_job scan;
+        sort_job sort;
+    };
+    footprint arrays;
+} request;
+
+/* The checks let this pass only where the call has nothing to write. */
+static inline bool lacks_bounds(const usw_segments *segments)
+{
+    return (segments->cut == USW_BY_OFFSETS || segments->cut == USW_BY_RANGES) && !segments->begins;
+}
+
+const char *cpu_instruction_set(void);
+usw_status cuda_describe(char *name, size_t bytes);
+usw_status cuda_check_host_reach(const footprint *arrays);
+
+usw_status check_queue(usw_queue queue);
+/* Checks the queue and the caller's scratch, and hands the job to the queue's back end. */
+usw_status submit(usw_queue queue, const request *work);
+usw_status measure_scratch(usw_queue queue, const request *work, size_t *bytes);
+
+#endif

@@ -1,0 +1,148 @@
+/* usw_sort: from arguments to a job. */
+#include "api/check.h"
+
+/* Keeps every sum of array sizes, and so the scratch, far from wrapping. */
+#define MAX_VALUES_BYTES ((size_t)1 << 56)
+
+usw_bits usw_bit_range(int begin, int end)
+{
+    return (usw_bits){.given = true, .begin = begin, .end = end};
+}
+
+static usw_status resolve_order(const usw_sort_args *args, sort_job *job)
+{
+    if (!type_bytes(args->key_type) || type_is_complex(args->key_type))
+        return refuse_type("key_type", args->key_type, "USW_BOOL, an integer or a real type");
+    job->key_bytes = (size_t)type_bytes(args->key_type);
+    int key_bits = 8 * type_bytes(args->key_type);
+    usw_bits bits = args->bits;
+    if (!bits.given && (bits.begin || bits.end))
+        return fail(USW_INVALID, "bits is [%d, %d) but not `given`; make it with usw_bit_range",
+                    bits.begin, bits.end);
+    if (bits.begin < 0 || bits.begin > bits.end || bits.end > key_bits)
+        return fail(USW_INVALID, "bits is [%d, %d), but a %s key needs 0 <= begin <= end <= %d",
+                    bits.begin, bits.end, type_name(args->key_type), key_bits);
+    job->order = make_key_order(args->key_type, args->descending, args->nan_by_bits || bits.given,
+                                bits.begin, bits.given ? bits.end : key_bits);
+    return USW_OK;
+}
+
+static usw_status resolve_values(const usw_sort_args *args, sort_job *job)
+{
+    if (!args->values) {
+        if ((args->values_out || args->values_spare) && args->n > 0)
+            return fail(USW_INVALID, "values is NULL, but %s needs it",
+                        args->values_out ? "values_out" : "values_spare");
+        job->values_out = job->values_spare = NULL;
+        return USW_OK;
+    }
+    size_t bytes;
+    if (args->value_bytes == 0 || args->value_bytes > MAX_VALUES_BYTES ||
+        __builtin_mul_overflow(args->value_bytes, (size_t)args->n, &bytes) ||
+        bytes > MAX_VALUES_BYTES)
+        return fail(USW_INVALID,
+                    "value_bytes is %zu, but must be at least 1, and n of them at most 2^56",
+                    args->value_bytes);
+    job->value_bytes = args->value_bytes;
+    return USW_OK;
+}
+
+static usw_status resolve_indices(const usw_sort_args *args, sort_job *job)
+{
+    if (!args->indices_out) {
+        if (args->local_indices && args->n > 0)
+            return fail(USW_INVALID, "indices_out is NULL, but local_indices needs it");
+        return USW_OK;
+    }
+    usw_type type = args->index_type;
+    if (type != USW_I32 && type != USW_U32 && type != USW_I64)
+        return refuse_type("index_type", type, "USW_I32, USW_U32 or USW_I64");
+    bool in_rows = args->local_indices && job->segments.cut == USW_BY_ROWS;
+    int64_t greatest = (in_rows ? job->segments.length : args->n) - 1;
+    if (type != USW_I64 && greatest > (type == USW_I32 ? INT32_MAX : UINT32_MAX))
+        return fail(USW_INVALID, "index_type is %s, but indices up to %" PRId64 " need USW_I64",
+                    type_name(type), greatest);
+    job->index_bytes = (size_t)type_bytes(type);
+    job->local_indices = args->local_indices;
+    return USW_OK;
+}
+
+static usw_status make_job(const usw_sort_args *args, request *work)
+{
+    sort_job *job = &work->sort;
+    work->call = CALL_SORT;
+    job->keys = args->keys;
+    job->keys_out = args->keys_out;
+    job->keys_spare = args->keys_spare;
+    job->values = args->values;
+    job->values_out = args->values_out;
+    job->values_spare = args->values_spare;
+    job->indices_out = args->indices_out;
+    job->value_bytes = job->index_bytes = 0;
+    job->local_indices = false;
+    job->n = args->n;
+    job->live = args->live;
+    job->scratch = args->scratch;
+    TRY(check_count("n", args->n));
+    TRY(resolve_order(args, job));
+    if (args->segments.cut == USW_BY_KEYS)
+        return fail(USW_INVALID, "segments are by keys, but a sort takes offsets, ranges or rows");
+    TRY(resolve_segments(&args->segments, args->n, &job->segments));
+    TRY(resolve_values(args, job));
+    return resolve_indices(args, job);
+}
+
+/* A spare may be the input as well. If the output is too, the spare meets it and is refused. */
+static usw_status list_arrays(const sort_job *job, footprint *arrays)
+{
+    int64_t n = job->n;
+    item_shape key = {job->key_bytes, job->key_bytes}, value = {job->value_bytes, 1};
+    item_shape index = {job->index_bytes, job->index_bytes};
+    span_set keys = 0, values = 0;
+    arrays->count = 0;
+    TRY(add_replaceable_input(arrays, (array){"keys", job->keys, n, key}, key.bytes, &keys));
+    if (job->values)
+        TRY(add_replaceable_input(arrays, (array){"values", job->values, n, value}, value.bytes,
+                                  &values));
+    TRY(add_segment_bounds(arrays, &job->segments, n > 0));
+    TRY(add_live(arrays, job->live));
+    if (job->keys_out || (!job->values && !job->indices_out))
+        TRY(add_output(arrays, (array){"keys_out", job->keys_out, n, key}, keys));
+    if (job->values)
+        TRY(add_output(arrays, (array){"values_out", job->values_out, n, value}, values));
+    if (job->indices_out)
+        TRY(add_output(arrays, (array){"indices_out", job->indices_out, n, index}, 0));
+    if (job->keys_spare)
+        TRY(add_output(arrays, (array){"keys_spare", job->keys_spare, n, key}, keys));
+    if (job->values_spare)
+        TRY(add_output(arrays, (array){"values_spare", job->values_spare, n, value}, values));
+    return add_scratch(arrays, job->scratch);
+}
+
+usw_status usw_sort(usw_queue queue, const usw_sort_args *args)
+{
+    request work;
+    TRY(check_given(args));
+    TRY(make_job(args, &work));
+    TRY(list_arrays(&work.sort, &work.arrays));
+    return submit(queue, &work);
+}
+
+usw_status usw_sort_scratch(usw_queue queue, const usw_sort_args *args, size_t *bytes)
+{
+    TRY(check_given(args));
+    usw_sort_args assumed = *args;
+    /* The arrays may be yet to come, so the sizes and types tell which there will be. */
+    assumed.keys = or_placeholder(args->keys);
+    if (!args->index_type && (!args->keys || !args->value_bytes))
+        assumed.keys_out = or_placeholder(args->keys_out);
+    if (args->value_bytes) {
+        assumed.values = or_placeholder(args->values);
+        assumed.values_out = or_placeholder(args->values_out);
+    }
+    if (args->index_type)
+        assumed.indices_out = or_placeholder(args->indices_out);
+    request work;
+    TRY(make_job(&assumed, &work));
+    return measure_scratch(queue, &work, bytes);
+}

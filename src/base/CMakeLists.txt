@@ -1,0 +1,1 @@
+upsweep_layer(base status.c)
