@@ -9,5 +9,7 @@ usw_status cpu_sort(int threads, const sort_job *job);
 size_t cpu_scan_scratch(int threads, const scan_job *job);
 size_t cpu_sort_scratch(int threads, const sort_job *job);
 usw_status cpu_trim(void);
+/* The instruction set in use: "avx512", "avx2", "neon" or "plain". */
+const char *cpu_isa_name(void);
 
 #endif
