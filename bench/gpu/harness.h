@@ -1,0 +1,82 @@
+/* Options, timing and the table of results, for every GPU benchmark. */
+#ifndef UPSWEEP_BENCH_HARNESS_H
+#define UPSWEEP_BENCH_HARNESS_H
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpu.h"
+
+struct bench_settings {
+    cudaStream_t stream; /* everything runs on this */
+    usw_queue queue;
+    bool alone;         /* run no peers; results must still be checked */
+    bool once;          /* for a profiler: each timing is a single call. Implies `alone`. */
+    const char *matrix; /* a Matrix Market file, or NULL */
+};
+
+extern bench_settings bench;
+
+/* Times are microseconds per call. */
+struct bench_result {
+    std::string name; /* "group/case"; each group gets its own geometric mean */
+    double ours, copy;
+    double peer; /* the best one; 0 if none ran */
+    const char *peer_name;
+    bool correct;
+};
+
+/* Reads the options and opens the GPU, or ends the program. */
+void bench_start(int argc, char **argv);
+/* Whether the filter lets this case through. */
+bool bench_wants(const std::string &name);
+
+/* The median over batches of back-to-back calls, after a warm-up. */
+double bench_time(const std::function<void()> &call);
+/* A single call, with no warm-up. */
+double bench_time_once(const std::function<void()> &call);
+/* A device-to-device copy that reads and writes `bytes` in all. */
+double bench_time_copy(size_t bytes);
+
+/* Prints the row at once, which is also the run's progress. */
+void bench_report(const bench_result &result);
+const std::vector<bench_result> &bench_results();
+/* One line on the results whose names match the regular expression, if there are any. */
+void bench_summarize(const std::string &title, const std::string &pattern);
+/* Summarizes each group, and returns the program's exit status. */
+int bench_finish();
+
+template <class F> __global__ void for_each_kernel(int64_t n, F body)
+{
+    for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+        body(i);
+}
+
+/* Runs a device lambda on each index below n: for making inputs and checking outputs. */
+template <class F> void for_each_index(int64_t n, F body)
+{
+    for_each_kernel<<<2048, 256, 0, bench.stream>>>(n, body);
+    MUST(cudaGetLastError());
+}
+
+/* A word on the device, zeroed; and its value once the stream is idle. */
+unsigned long long *bench_zeroed_tally();
+uint64_t bench_read_tally();
+
+/* The sum, modulo 2^64, of a device lambda over each index below n. */
+template <class F> uint64_t sum_over_indices(int64_t n, F term)
+{
+    enum { LANES = 1 << 18 };
+    unsigned long long *tally = bench_zeroed_tally();
+    for_each_index(LANES, [=] __device__(int64_t lane) {
+        unsigned long long sum = 0;
+        for (int64_t i = lane; i < n; i += LANES)
+            sum += term(i);
+        if (sum != 0)
+            atomicAdd(tally, sum);
+    });
+    return bench_read_tally();
+}
+
+#endif

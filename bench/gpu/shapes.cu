@@ -1,0 +1,76 @@
+#include "shapes.h"
+
+#include <upsweep/math.h>
+
+enum { VOCABULARY = 128256 };
+
+shape_recipe equal_rows(int64_t length, int64_t n)
+{
+    return {std::to_string(length), usw_round_down(n, length), length,
+            [=](int64_t) { return length; }};
+}
+
+static shape_recipe uniform_lengths(int most, int64_t n)
+{
+    return {"0.." + std::to_string(most), n, 0,
+            [=](int64_t i) { return (int64_t)(random_bits(1, i) % (most + 1)); }};
+}
+
+static shape_recipe renamed(const char *name, shape_recipe recipe)
+{
+    recipe.name = name;
+    return recipe;
+}
+
+std::vector<shape_recipe> large_shapes()
+{
+    std::vector<shape_recipe> shapes;
+    for (int length : {2, 8, 32, 100, 256, 300, 1000, 4096, 16384, 131072, 1 << 22})
+        shapes.push_back(equal_rows(length, SHAPE_ITEMS));
+    shapes.push_back(renamed("whole", equal_rows(SHAPE_ITEMS, SHAPE_ITEMS)));
+    shapes.push_back(uniform_lengths(64, SHAPE_ITEMS));
+    shapes.push_back(uniform_lengths(2000, SHAPE_ITEMS));
+    shapes.push_back({"pareto", SHAPE_ITEMS, 0,
+                      [](int64_t i) { return (int64_t)pow(random_unit(2, i), -1 / 1.1); }});
+    shapes.push_back({"lognormal", SHAPE_ITEMS, 0,
+                      [](int64_t i) { return (int64_t)exp(5.5 + 1.2 * random_normal(3, i)); }});
+    return shapes;
+}
+
+std::vector<shape_recipe> small_shapes()
+{
+    return {renamed("16x128256", equal_rows(VOCABULARY, 16 * VOCABULARY)),
+            renamed("256x128256", equal_rows(VOCABULARY, 256 * VOCABULARY)),
+            renamed("64K:0..64", uniform_lengths(64, 65536))};
+}
+
+static std::vector<int32_t> offsets_of(const shape_recipe &recipe)
+{
+    std::vector<int32_t> offsets = {0};
+    if (recipe.row_length > 0)
+        offsets.reserve(recipe.n / recipe.row_length + 2);
+    for (int64_t i = 0; offsets.back() < recipe.n; i++)
+        offsets.push_back((int32_t)usw_min(offsets.back() + recipe.length(i), recipe.n));
+    return offsets;
+}
+
+static void find_segments(uint32_t *segment_of, int64_t n, const int32_t *offsets, int64_t count)
+{
+    for_each_index(n, [=] __device__(int64_t i) {
+        int64_t low = 0, high = count;
+        while (high - low > 1) {
+            int64_t middle = (low + high) / 2;
+            (offsets[middle] <= i ? low : high) = middle;
+        }
+        segment_of[i] = (uint32_t)low;
+    });
+}
+
+shape::shape(const shape_recipe &recipe)
+    : host_offsets(offsets_of(recipe)), n(recipe.n), count((int64_t)host_offsets.size() - 1),
+      row_length(recipe.row_length), offsets(count + 1), segment_of(n)
+{
+    MUST(cudaMemcpyAsync(offsets, host_offsets.data(), (count + 1) * sizeof(int32_t),
+                         cudaMemcpyHostToDevice, bench.stream));
+    find_segments(segment_of, n, offsets, count);
+}
