@@ -2,9 +2,13 @@
 #ifndef UPSWEEP_KERNELS_SEGMENT_MAP_H
 #define UPSWEEP_KERNELS_SEGMENT_MAP_H
 
-#include "algebra/portable.h"
+#include "algebra/types.h"
+#include "cuda/kernels/control.h"
 
-enum { SEGMENT_COUNTERS = 32 };
+enum { SEGMENT_COUNTERS = 32, SEGMENT_THREADS = 256 };
+
+/* Independent loads a thread keeps in flight while it checks offsets. */
+enum { OFFSETS_PER_STEP = 8 };
 
 typedef struct {
     int64_t begin, end; /* no segment reaches outside these; clipped to `live` */
@@ -24,5 +28,17 @@ typedef struct {
     /* Ranges. Per window, 1 + the range that holds both its first item and the one before, or 0. */
     uint64_t *entering_range;
 } segment_map;
+
+typedef struct {
+    call_name call;
+    usw_cut cut;
+    usw_type type, live_type;
+    const void *begins, *ends, *live;
+    int64_t count, n;
+    int search_blocks; /* the first blocks fill `first_segment`, and the others check the offsets */
+    stream_control *control;
+    fault_record *record;
+    segment_map map;
+} segment_args;
 
 #endif

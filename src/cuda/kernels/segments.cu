@@ -1,0 +1,218 @@
+/* Validates offsets or ranges, and maps windows of items to them.
+ *
+ * Blocks note the least bad position in the stream's control words. The last block to finish turns
+ * that into the verdict, and leaves the words as it found them. */
+#include <upsweep/math.h>
+
+#include "cuda/kernels/report.h"
+#include "cuda/kernels/segment_map.h"
+
+/* A position carries its fault's kind in its top bits, so a range outside the array is reported
+ * ahead of any overlap. */
+enum { KIND_SHIFT = 56 };
+
+DEVICE void note_bad(const segment_args *args, fault_kind kind, int64_t index)
+{
+    atomic_max64(&args->control->first_bad, ~((uint64_t)kind << KIND_SHIFT | (uint64_t)index));
+    fence_device();
+}
+
+DEVICE fault describe_bad(const segment_args *args, uint64_t position)
+{
+    fault found = {(fault_kind)(position >> KIND_SHIFT), args->call,
+                   (int64_t)(position & (((uint64_t)1 << KIND_SHIFT) - 1)), 0, args->n};
+    if (found.kind != FAULT_OVERLAP)
+        found.value = read_index(args->begins, args->type, found.index);
+    if (found.kind == FAULT_RANGE && found.value >= 0 && found.value <= args->n)
+        found.value = read_index(args->ends, args->type, found.index);
+    return found;
+}
+
+DEVICE void write_verdict(const segment_args *args)
+{
+    uint64_t first_bad = atomic_swap64(&args->control->first_bad, 0);
+    int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
+    int64_t begin = 0, end = args->n;
+    if (args->cut == USW_BY_OFFSETS) {
+        begin = read_index(args->begins, args->type, 0);
+        end = read_index(args->begins, args->type, args->count);
+    }
+    if (first_bad) {
+        report_fault(args->record, describe_bad(args, ~first_bad));
+    } else if (live < 0 || live > args->n) {
+        fault found = {FAULT_LIVE, args->call, 0, live, args->n};
+        report_fault(args->record, found);
+        live = live < 0 ? 0 : args->n;
+    }
+    segment_verdict *verdict = args->map.verdict;
+    verdict->begin = usw_min(begin, live);
+    verdict->end = usw_min(end, live);
+    verdict->bad = first_bad != 0;
+    for (int i = 0; i < SEGMENT_COUNTERS; i++)
+        verdict->counters[i] = 0;
+}
+
+DEVICE void conclude(const segment_args *args)
+{
+    sync_block();
+    if (thread_index() != 0)
+        return;
+    if (grid_blocks() > 1) {
+        fence_device();
+        if (atomic_add64(&args->control->blocks_done, 1) + 1 < (uint64_t)grid_blocks())
+            return;
+        store_relaxed64(&args->control->blocks_done, 0);
+        fence_device();
+    }
+    write_verdict(args);
+}
+
+/* An 8-way search: its loads are independent, so it waits for memory a third as often as a binary
+ * one. It ends on bad offsets too. */
+DEVICE int64_t first_offset_from(const segment_args *args, int64_t item)
+{
+    enum { WAYS = 8 };
+    int64_t low = 0, high = args->count;
+    while (low < high) {
+        int64_t step = usw_div_ceil((uint64_t)(high - low), (uint64_t)WAYS), below = 0;
+        UNROLL for (int way = 1; way <= WAYS; way++)
+        {
+            int64_t probe = usw_min(low + way * step, high) - 1;
+            below += read_index(args->begins, args->type, probe) < item;
+        }
+        low = usw_min(low + below * step, high);
+        high = usw_min(low + step - 1, high);
+    }
+    return low;
+}
+
+/* `type` is a constant at each call, so that the loads are not behind branches. */
+DEVICE void check_offsets(const segment_args *args, usw_type type, int block, int blocks)
+{
+    const int64_t step = (int64_t)SEGMENT_THREADS * OFFSETS_PER_STEP;
+    for (int64_t base = block * step; base <= args->count; base += blocks * step) {
+        int64_t bad = INT64_MAX;
+        UNROLL for (int i = OFFSETS_PER_STEP - 1; i >= 0; i--)
+        {
+            int64_t at = usw_min(base + (i * SEGMENT_THREADS + thread_index()), args->count);
+            int64_t offset = read_index(args->begins, type, at);
+            int64_t previous = read_index(args->begins, type, at - (at > 0));
+            if (offset < previous || (uint64_t)offset > (uint64_t)args->n)
+                bad = at;
+        }
+        if (bad != INT64_MAX) {
+            note_bad(args, FAULT_OFFSET, bad);
+            return;
+        }
+    }
+}
+
+KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
+{
+    await_previous_kernel();
+    int block = block_index() - args->search_blocks, blocks = grid_blocks() - args->search_blocks;
+    int64_t window = (int64_t)block_index() * SEGMENT_THREADS + thread_index();
+    if (block < 0) {
+        if (window <= args->map.windows)
+            args->map.first_segment[window] =
+                first_offset_from(args, window * args->map.window_items);
+    } else if (args->type == USW_I32) {
+        check_offsets(args, USW_I32, block, blocks);
+    } else if (args->type == USW_U32) {
+        check_offsets(args, USW_U32, block, blocks);
+    } else {
+        check_offsets(args, USW_I64, block, blocks);
+    }
+    conclude(args);
+}
+
+/* Rows and whole arrays have only `live` to judge. */
+KERNEL(map_rows, segment_args, WARP, 1)
+{
+    await_previous_kernel();
+    conclude(args);
+}
+
+/* Marks a range's ends, and the first window that it enters. Returns how many windows it enters
+ * after that one, and sets `*next` to the first of those. */
+DEVICE uint32_t mark_range(const segment_args *args, int64_t range, uint32_t *next)
+{
+    int64_t begin = read_index(args->begins, args->type, range);
+    int64_t end = read_index(args->ends, args->type, range);
+    if (end <= begin)
+        return 0;
+    if (begin < 0 || end > args->n) {
+        note_bad(args, FAULT_RANGE, range);
+        return 0;
+    }
+    const segment_map *map = &args->map;
+    atomic_or(&map->last_bits[(end - 1) >> 5], 1U << ((end - 1) & 31));
+    if (atomic_or(&map->first_bits[begin >> 5], 1U << (begin & 31)) >> (begin & 31) & 1)
+        note_bad(args, FAULT_OVERLAP, begin);
+
+    int64_t first = begin / map->window_items + 1, last = (end - 1) / map->window_items;
+    if (first > last)
+        return 0;
+    /* Stopping here keeps many copies of one long range from costing their sum. */
+    if (atomic_swap64(&map->entering_range[first], (uint64_t)range + 1)) {
+        note_bad(args, FAULT_OVERLAP, first * map->window_items);
+        return 0;
+    }
+    *next = (uint32_t)first + 1;
+    return (uint32_t)(last - first);
+}
+
+KERNEL(mark_ranges, segment_args, SEGMENT_THREADS, 4)
+{
+    await_previous_kernel();
+    int64_t first = (int64_t)block_index() * SEGMENT_THREADS + (thread_index() - lane_index());
+    for (; first < args->count; first += (int64_t)grid_blocks() * SEGMENT_THREADS) {
+        uint32_t next = 0, more = 0;
+        if (first + lane_index() < args->count)
+            more = mark_range(args, first + lane_index(), &next);
+        for (uint32_t lanes = warp_ballot(more); lanes; lanes &= lanes - 1) {
+            int owner = trailing_zeros(lanes);
+            uint64_t *windows = args->map.entering_range + warp_read(next, owner);
+            uint32_t count = warp_read(more, owner);
+            for (uint32_t i = (uint32_t)lane_index(); i < count; i += WARP)
+                store_relaxed64(&windows[i], (uint64_t)(first + owner) + 1);
+        }
+    }
+}
+
+DEVICE uint32_t running_parity(uint32_t bits)
+{
+    UNROLL for (int shift = 1; shift < 32; shift *= 2) bits ^= bits << shift;
+    return bits;
+}
+
+/* Up to the first overlap, an item is inside a range if an odd number of edges precede it. The
+ * overlap is where a range begins and makes that number even. */
+DEVICE void check_window(const segment_args *args, int64_t window)
+{
+    const segment_map *map = &args->map;
+    int64_t words = map->window_items / 32;
+    int64_t end = usw_min((window + 1) * words, (args->n + 31) / 32);
+    int inside = map->entering_range[window] != 0;
+    for (int64_t base = window * words; base < end; base += WARP) {
+        int64_t word = base + lane_index();
+        uint32_t firsts = word < end ? map->first_bits[word] : 0;
+        uint32_t lasts = word < end ? map->last_bits[word] : 0;
+        uint32_t odd_lanes = warp_ballot(count_bits(firsts ^ lasts) & 1);
+        int before = inside + count_bits(odd_lanes & ((1U << lane_index()) - 1));
+        uint32_t covered = running_parity(firsts ^ (lasts << 1) ^ (uint32_t)(before & 1));
+        if (firsts & ~covered)
+            note_bad(args, FAULT_OVERLAP, word * 32 + trailing_zeros(firsts & ~covered));
+        inside += count_bits(odd_lanes);
+    }
+}
+
+KERNEL(check_ranges, segment_args, SEGMENT_THREADS, 4)
+{
+    enum { WARPS = SEGMENT_THREADS / WARP };
+    await_previous_kernel();
+    int64_t window = (int64_t)block_index() * WARPS + warp_index();
+    for (; window < args->map.windows; window += (int64_t)grid_blocks() * WARPS)
+        check_window(args, window);
+    conclude(args);
+}

@@ -1,0 +1,68 @@
+#include "cuda/segments.h"
+
+#include <upsweep/math.h>
+
+#include "base/status.h"
+
+enum { BLOCKS_PER_MULTIPROCESSOR = 8 };
+
+segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int64_t n,
+                                int64_t window_items)
+{
+    segment_map map = {.window_items = window_items, .windows = usw_div_ceil(n, window_items)};
+    map.verdict = arena_take(plain, 1, sizeof(segment_verdict));
+    if (segments->cut == USW_BY_OFFSETS)
+        map.first_segment = arena_take(plain, map.windows + 1, sizeof(int64_t));
+    if (segments->cut == USW_BY_RANGES) {
+        /* Adjacent, so that one fill clears them. */
+        map.first_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
+        map.last_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
+        map.entering_range = arena_take(plain, map.windows + 1, sizeof(uint64_t));
+    }
+    return map;
+}
+
+static usw_status launch(cuda_call *call, const char *entry, int64_t blocks, int threads,
+                         const segment_args *args)
+{
+    kernel_recipe kernel = {.source = "segments.cu", .entry = entry};
+    return cuda_launch(call, &kernel, (launch_shape){.blocks = blocks, .threads = threads}, args);
+}
+
+static int64_t striding_blocks(const cuda_call *call, int64_t work, int work_per_block)
+{
+    return usw_min(work / work_per_block + 1,
+                   cuda_multiprocessors(call) * BLOCKS_PER_MULTIPROCESSOR);
+}
+
+usw_status map_segments(cuda_call *call, const segment_request *request)
+{
+    const usw_segments *segments = &request->segments;
+    const segment_map *map = &request->map;
+    segment_args args = {.call = request->call,
+                         .cut = segments->cut,
+                         .type = segments->type,
+                         .live_type = request->live.type,
+                         .begins = segments->begins,
+                         .ends = segments->ends,
+                         .live = request->live.at,
+                         .count = segments->count,
+                         .n = request->n,
+                         .control = request->control,
+                         .record = cuda_fault_record(call),
+                         .map = *map};
+    if (segments->cut == USW_BY_OFFSETS) {
+        args.search_blocks = (int)(map->windows / SEGMENT_THREADS + 1);
+        int64_t checking = striding_blocks(call, args.count, SEGMENT_THREADS * OFFSETS_PER_STEP);
+        return launch(call, "map_offsets", args.search_blocks + checking, SEGMENT_THREADS, &args);
+    }
+    if (segments->cut != USW_BY_RANGES)
+        return launch(call, "map_rows", 1, WARP, &args);
+
+    char *marks_end = (char *)(map->entering_range + map->windows + 1);
+    TRY(cuda_zero(call, map->first_bits, (size_t)(marks_end - (char *)map->first_bits)));
+    TRY(launch(call, "mark_ranges", striding_blocks(call, args.count, SEGMENT_THREADS),
+               SEGMENT_THREADS, &args));
+    return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_THREADS / WARP),
+                  SEGMENT_THREADS, &args);
+}
