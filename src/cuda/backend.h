@@ -15,4 +15,9 @@ usw_status cuda_check(void *stream);
 usw_status cuda_preload(void *stream);
 usw_status cuda_trim(void *stream);
 
+/* The name of the current context's device, or else of device 0. Starts no context. */
+usw_status cuda_describe(char *name, size_t bytes);
+/* For a CPU queue: refuses an array in device memory. Never starts CUDA. */
+usw_status cuda_check_host_reach(const footprint *arrays);
+
 #endif

@@ -1,0 +1,67 @@
+/* The CUDA back end of a build without the toolkit. */
+#include "base/status.h"
+#include "cuda/backend.h"
+
+static usw_status refuse(const void *stream)
+{
+    (void)stream;
+    return fail(USW_NO_DEVICE, "Upsweep was built without the CUDA toolkit: rebuild it with nvcc "
+                               "on the PATH, or use usw_cpu()");
+}
+
+usw_status cuda_scan(void *stream, const scan_job *job, const footprint *arrays)
+{
+    (void)job, (void)arrays;
+    return refuse(stream);
+}
+
+usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays)
+{
+    (void)job, (void)arrays;
+    return refuse(stream);
+}
+
+/* A size is never 0, and the call that follows gives the reason for its refusal. */
+size_t cuda_scan_scratch(const scan_job *job)
+{
+    (void)job;
+    return 1;
+}
+
+size_t cuda_sort_scratch(const sort_job *job)
+{
+    (void)job;
+    return 1;
+}
+
+usw_status cuda_sync(void *stream)
+{
+    return refuse(stream);
+}
+
+usw_status cuda_check(void *stream)
+{
+    return refuse(stream);
+}
+
+usw_status cuda_preload(void *stream)
+{
+    return refuse(stream);
+}
+
+usw_status cuda_trim(void *stream)
+{
+    return refuse(stream);
+}
+
+usw_status cuda_describe(char *name, size_t bytes)
+{
+    (void)bytes;
+    return refuse(name);
+}
+
+usw_status cuda_check_host_reach(const footprint *arrays)
+{
+    (void)arrays;
+    return USW_OK;
+}

@@ -1,0 +1,10 @@
+/* Compiles the kernels that are not built in, with NVRTC, which is opened on first need. */
+#ifndef UPSWEEP_CUDA_COMPILER_H
+#define UPSWEEP_CUDA_COMPILER_H
+
+#include "cuda/call.h"
+
+/* One thread at a time. The caller frees `image`. */
+usw_status compile_kernel(const kernel_recipe *recipe, int architecture, char **image);
+
+#endif

@@ -1,0 +1,26 @@
+/* What a test can set and watch in the simulated driver, while no other thread is calling it. */
+#ifndef UPSWEEP_SIM_CONTROLS_H
+#define UPSWEEP_SIM_CONTROLS_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+typedef struct {
+    int driver_version, devices;
+    int architecture, built_for; /* of the chip and of the kernels: 90 for 9.0 */
+    size_t memory_bytes;
+    int failing_call; /* counts down with each call, and the one that reaches 0 fails */
+    CUresult failure;
+    bool busy; /* events never complete */
+} sim_settings;
+
+typedef struct {
+    long allocations, waits, clearings, launches, early_launches; /* so far */
+    long handles;                                                 /* alive: events, pools... */
+    size_t device_bytes;
+} sim_counters;
+
+extern sim_settings sim_set;
+extern sim_counters sim_count;
+
+#endif

@@ -1,0 +1,128 @@
+/* The names of cuda/kernels/device.h, for the host compiler. */
+#ifndef UPSWEEP_SIM_DEVICE_H
+#define UPSWEEP_SIM_DEVICE_H
+
+#include "sim/threads.h"
+
+/* The module's kernels, for the driver to find. */
+__attribute__((weak)) sim_kernel *sim_kernels;
+
+#define KERNEL(name, type, threads, blocks_per_sm)                                                 \
+    DEVICE void name##_body(const type *args);                                                     \
+    static void name##_run(const void *args)                                                       \
+    {                                                                                              \
+        name##_body(args);                                                                         \
+    }                                                                                              \
+    __attribute__((constructor)) static void name##_register(void)                                 \
+    {                                                                                              \
+        static sim_kernel kernel = {NULL, #name, name##_run, sizeof(type), threads, 0};            \
+        kernel.next = sim_kernels;                                                                 \
+        sim_kernels = &kernel;                                                                     \
+    }                                                                                              \
+    DEVICE void name##_body(const type *args)
+
+#define shared_memory sim_shared_memory
+#define thread_index sim_thread_index
+#define block_index sim_block_index
+#define block_threads() (sim_current_grid()->threads)
+#define grid_blocks() (sim_current_grid()->blocks)
+
+#define sync_block() ((void)sim_barrier(false, __LINE__))
+#define sync_block_any(vote) sim_barrier(vote, __LINE__)
+
+#define sync_warp() ((void)sim_warp(SIM_SYNC, 0, 0))
+#define warp_ballot(vote) sim_warp(SIM_BALLOT, (bool)(vote), 0)
+#define warp_match(value) sim_warp(SIM_MATCH, value, 0)
+#define warp_read(value, lane) sim_warp(SIM_READ, value, lane)
+#define warp_read_xor(value, mask) warp_read(value, thread_index() ^ (mask))
+#define warp_sum(value) sim_warp(SIM_SUM, value, 0)
+#define warp_min(value) sim_warp(SIM_MIN, value, 0)
+#define warp_max(value) sim_warp(SIM_MAX, value, 0)
+#define warp_or(value) sim_warp(SIM_OR, value, 0)
+
+DEVICE uint32_t warp_read_below(uint32_t value, int distance)
+{
+    int lane = thread_index() & (WARP - 1);
+    return warp_read(value, lane < distance ? lane : lane - distance);
+}
+
+DEVICE int count_bits(uint32_t value)
+{
+    return __builtin_popcount(value);
+}
+
+DEVICE int leading_zeros(uint32_t value)
+{
+    return value ? __builtin_clz(value) : 32;
+}
+
+DEVICE int leading_zeros64(uint64_t value)
+{
+    return value ? __builtin_clzll(value) : 64;
+}
+
+DEVICE int trailing_zeros(uint32_t value)
+{
+    return value ? __builtin_ctz(value) : 32;
+}
+
+DEVICE uint32_t reverse_bits(uint32_t value)
+{
+    value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
+    value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
+    return __builtin_bswap32((value & 0x0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f));
+}
+
+DEVICE uint32_t multiply_high(uint32_t a, uint32_t b)
+{
+    return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+/* Fibers switch only inside the simulator, so a plain update is atomic. */
+#define SIM_ATOMIC(name, word, updated)                                                            \
+    DEVICE word name(word *at, word value)                                                         \
+    {                                                                                              \
+        word old = *at;                                                                            \
+        *at = (updated);                                                                           \
+        sim_published(at);                                                                         \
+        return old;                                                                                \
+    }
+
+SIM_ATOMIC(atomic_add, uint32_t, old + value)
+SIM_ATOMIC(atomic_or, uint32_t, old | value)
+SIM_ATOMIC(atomic_min, uint32_t, value < old ? value : old)
+SIM_ATOMIC(atomic_max, uint32_t, value > old ? value : old)
+SIM_ATOMIC(atomic_swap, uint32_t, value)
+SIM_ATOMIC(atomic_add64, uint64_t, old + value)
+SIM_ATOMIC(atomic_max64, uint64_t, value > old ? value : old)
+SIM_ATOMIC(atomic_swap64, uint64_t, value)
+
+DEVICE uint32_t atomic_swap_if(uint32_t *at, uint32_t expected, uint32_t value)
+{
+    return *at == expected ? atomic_swap(at, value) : *at;
+}
+
+DEVICE uint64_t load_relaxed64(const uint64_t *at)
+{
+    return *(const volatile uint64_t *)at;
+}
+
+DEVICE void store_relaxed64(uint64_t *at, uint64_t value)
+{
+    atomic_swap64(at, value);
+}
+
+#define fence_device() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define fence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define spin_pause sim_pause
+#define copy_async sim_copy_async
+#define await_copies sim_await_copies
+#define await_previous_kernel sim_await_previous_kernel
+
+DEVICE void prefetch_l2(const void *at, uint32_t bytes)
+{
+    if (bytes)
+        (void)((const volatile char *)at)[0], (void)((const volatile char *)at)[bytes - 1];
+}
+
+#endif
