@@ -20,6 +20,13 @@ enum {
     PAUSES_TO_DEADLOCK = 4 << 20 /* with nothing published in between */
 };
 
+/* Any other fiber may run inside such a function, so its callers must assume nothing about it. */
+#if __has_attribute(noipa)
+#define SWITCHES __attribute__((noipa))
+#else
+#define SWITCHES __attribute__((noinline))
+#endif
+
 typedef void *jump_buffer[5];
 
 typedef struct {
@@ -90,7 +97,7 @@ static void *needed(void *memory)
     return memory;
 }
 
-__attribute__((noinline)) static _Noreturn void jump(jump_buffer to)
+SWITCHES static _Noreturn void jump(jump_buffer to)
 {
     __builtin_longjmp(to, 1);
 }
@@ -108,7 +115,7 @@ static uint32_t lane_bit(void)
 }
 
 /* Returns once something has made this lane ready again. */
-__attribute__((noinline)) static void suspend(bool whole_warp)
+SWITCHES static void suspend(bool whole_warp)
 {
     warp *own = current->warp;
     if (!__builtin_setjmp(current->resume))
@@ -147,7 +154,7 @@ static void start_fiber(void)
     run_fiber();
 }
 
-__attribute__((noinline)) static void make_fiber(thread *fiber, char *stack)
+SWITCHES static void make_fiber(thread *fiber, char *stack)
 {
     static ucontext_t context;
     getcontext(&context);
@@ -190,7 +197,7 @@ static void start_block(block *slot, int index)
     release_barrier(slot);
 }
 
-__attribute__((noinline)) static void run_lanes(warp *chosen)
+SWITCHES static void run_lanes(warp *chosen)
 {
     if (!__builtin_setjmp(scheduler))
         jump(take_ready_lane(chosen)->resume);
