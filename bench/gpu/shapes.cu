@@ -2,6 +2,8 @@
 
 #include <upsweep/math.h>
 
+#include "matrix_market.h"
+
 enum { VOCABULARY = 128256 };
 
 shape_recipe equal_rows(int64_t length, int64_t n)
@@ -22,6 +24,21 @@ static shape_recipe renamed(const char *name, shape_recipe recipe)
     return recipe;
 }
 
+static shape_recipe rows_of_matrix(const char *path)
+{
+    matrix read;
+    if (!matrix_load(path, &read))
+        exit(EXIT_FAILURE);
+    must_succeed(read.count > 0, path, "the matrix has no entries");
+    std::vector<int64_t> lengths(read.rows);
+    for (int64_t i = 0; i < read.count; i++)
+        lengths[read.entries[i].row]++;
+    free(read.entries);
+    /* A nearly empty matrix is repeated only until it has as many rows as the others have items. */
+    int64_t n = usw_min(SHAPE_ITEMS, usw_div_ceil(SHAPE_ITEMS, read.rows) * read.count);
+    return {"matrix", n, 0, [=](int64_t i) { return lengths[i % lengths.size()]; }};
+}
+
 std::vector<shape_recipe> large_shapes()
 {
     std::vector<shape_recipe> shapes;
@@ -34,6 +51,8 @@ std::vector<shape_recipe> large_shapes()
                       [](int64_t i) { return (int64_t)pow(random_unit(2, i), -1 / 1.1); }});
     shapes.push_back({"lognormal", SHAPE_ITEMS, 0,
                       [](int64_t i) { return (int64_t)exp(5.5 + 1.2 * random_normal(3, i)); }});
+    if (bench.matrix)
+        shapes.push_back(rows_of_matrix(bench.matrix));
     return shapes;
 }
 

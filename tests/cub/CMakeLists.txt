@@ -1,0 +1,8 @@
+add_executable(cub_scan_test scan_test.cu)
+add_executable(cub_sort_test sort_test.cu cub_sorts.cu)
+foreach(test cub_scan cub_sort)
+    target_include_directories(${test}_test PRIVATE ../../bench/cub ../../bench/gpu)
+    target_link_libraries(${test}_test PRIVATE upsweep::upsweep)
+    add_test(NAME ${test} COMMAND ${test}_test)
+    set_tests_properties(${test} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endforeach()
