@@ -3,7 +3,5 @@ target_include_directories(bench_harness PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(bench_harness PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
-if(TARGET upsweep)
 add_executable(bench_sort sort.cu)
 target_link_libraries(bench_sort PRIVATE bench_harness cub_sorts upsweep::upsweep)
-endif()

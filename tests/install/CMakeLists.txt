@@ -1,0 +1,14 @@
+set(ways exports find_package add_subdirectory)
+find_program(PKG_CONFIG pkg-config)
+if(PKG_CONFIG)
+    list(APPEND ways pkg_config)
+endif()
+
+foreach(way ${ways})
+    add_test(NAME install_${way}
+             COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${way} ${PROJECT_SOURCE_DIR}
+                     ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+    # Each install rewrites the build's manifest.
+    set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK install_manifest
+                         ENVIRONMENT "CC=${CMAKE_C_COMPILER};CMAKE=${CMAKE_COMMAND}")
+endforeach()
