@@ -23,8 +23,6 @@ static inline bool lacks_bounds(const usw_segments *segments)
 }
 
 const char *cpu_instruction_set(void);
-usw_status cuda_describe(char *name, size_t bytes);
-usw_status cuda_check_host_reach(const footprint *arrays);
 
 usw_status check_queue(usw_queue queue);
 /* Checks the queue and the caller's scratch, and hands the job to the queue's back end. */

@@ -1,0 +1,33 @@
+set(sources
+    floats.c huge.c known_answers.c machine.c main.c offsets.c refusals.c scan_items.c scans.c
+    scratch_sizes.c setting.c sizes.c sort_keys.c sorts.c trial.c
+    ../reference/items.c ../reference/scan.c ../reference/segments.c ../reference/sort.c
+    ../reference/user_code.c)
+
+# table_test runs the library as it ships; table_checked has small tiles and the sanitizers.
+add_executable(table_test ${sources})
+target_link_libraries(table_test PRIVATE upsweep::upsweep upsweep_internal)
+add_executable(table_checked ${sources})
+set_target_properties(table_checked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+if(UPSWEEP_HAS_CUDA)
+    target_link_libraries(table_checked PRIVATE upsweep_simulated)
+else()
+    get_property(layers GLOBAL PROPERTY UPSWEEP_LAYERS)
+    list(TRANSFORM layers APPEND _checked)
+    target_link_libraries(table_checked PRIVATE ${layers})
+endif()
+foreach(program table_test table_checked)
+    target_include_directories(${program} PRIVATE ..)
+    # Cases name only the fields that matter to them.
+    target_compile_options(${program} PRIVATE -Wno-missing-field-initializers)
+endforeach()
+
+add_test(NAME table_cpu COMMAND table_test cpu)
+add_test(NAME table_cpu_checked COMMAND table_checked cpu)
+if(UPSWEEP_HAS_CUDA)
+    add_test(NAME table_simulator_sorts COMMAND table_checked sim sort/)
+    add_test(NAME table_simulator_scans COMMAND table_checked sim !sort/)
+    add_test(NAME table_gpu COMMAND table_test gpu)
+    add_test(NAME table_gpu_huge COMMAND table_test gpu --huge)
+    set_tests_properties(table_gpu table_gpu_huge PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+endif()

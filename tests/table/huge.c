@@ -1,0 +1,133 @@
+/* Arrays past 2^30 and 2^32 items. Each input is a pattern whose answer is known item by item, and
+ * passes through the host a piece at a time. All calls are in place. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "table.h"
+
+enum { PIECE_ITEMS = 1 << 25 };
+
+typedef struct huge_case huge_case;
+struct huge_case {
+    const char *name;
+    uint32_t (*item)(const huge_case *each, int64_t at, bool answer);
+    bool sorts;
+    usw_type type;
+    int64_t n;
+    int64_t length; /* of a segment; 0 for the whole array */
+};
+
+static uint32_t scramble(int64_t at)
+{
+    return (uint32_t)((uint64_t)(at + 1) * 0x9e3779b97f4a7c15 >> 56);
+}
+
+/* Differences, whose sums telescope. */
+static uint32_t difference(const huge_case *each, int64_t at, bool answer)
+{
+    int64_t begin = each->length && at >= each->length ? at - at % each->length : 0;
+    return (scramble(at) - scramble((answer ? begin : at) - 1)) & 0xff;
+}
+
+/* A permutation, as the factor is prime and does not divide n. */
+static uint32_t permutation(const huge_case *each, int64_t at, bool answer)
+{
+    return (uint32_t)(answer ? at : at * 2654435761 % each->n);
+}
+
+/* Every run of 256 holds each byte once. */
+static uint32_t shuffled_bytes(const huge_case *each, int64_t at, bool answer)
+{
+    int64_t length = each->length ? each->length : each->n;
+    if (answer)
+        return (uint32_t)((at < length ? at : at % length) / (length / 256));
+    return (uint32_t)(at * 167 + scramble(at >> 8)) & 0xff;
+}
+
+/* Equal segments, after 2^20 empty ones. */
+static usw_segments make_offsets(trial *test, const huge_case *each, char **memory)
+{
+    int64_t empty = 1 << 20, count = empty + (each->n + each->length - 1) / each->length;
+    int64_t *offsets = allocate(count + 1, sizeof *offsets);
+    for (int64_t i = 0; i <= count; i++)
+        offsets[i] = i == count ? each->n : i < empty ? 0 : (i - empty) * each->length;
+    *memory = machine_allocate(test->host, (count + 1) * sizeof *offsets);
+    upload(test->host, *memory, offsets, (count + 1) * sizeof *offsets);
+    free(offsets);
+    return usw_by_offsets(*memory, USW_I64, count);
+}
+
+static void call_in_place(trial *test, const huge_case *each, void *items)
+{
+    char *offsets = NULL;
+    usw_segments segments = each->length ? make_offsets(test, each, &offsets) : (usw_segments){0};
+    usw_queue queue = test->host->queue;
+    usw_status status = each->sorts ? usw_sort(queue, &(usw_sort_args){.keys = items,
+                                                                       .keys_out = items,
+                                                                       .n = each->n,
+                                                                       .key_type = each->type,
+                                                                       .segments = segments})
+                                    : usw_scan(queue, &(usw_scan_args){.in = items,
+                                                                       .out = items,
+                                                                       .n = each->n,
+                                                                       .type = each->type,
+                                                                       .out_type = each->type,
+                                                                       .segments = segments});
+    if (status != USW_OK || usw_sync(queue) != USW_OK || usw_trim(queue) != USW_OK)
+        complain(test, "%s", usw_error());
+    if (offsets)
+        machine_free(test->host, offsets);
+}
+
+static void run_huge(trial *test, const void *details)
+{
+    const huge_case *each = details;
+    size_t bytes = TYPES[each->type].bytes;
+    char *items = machine_allocate(test->host, each->n * bytes);
+    uint8_t *piece = allocate(PIECE_ITEMS, bytes);
+    for (int64_t from = 0; from < each->n; from += PIECE_ITEMS) {
+        int64_t count = each->n - from < PIECE_ITEMS ? each->n - from : PIECE_ITEMS;
+#pragma omp parallel for
+        for (int64_t i = 0; i < count; i++)
+            if (bytes == 1)
+                piece[i] = (uint8_t)each->item(each, from + i, false);
+            else
+                ((uint32_t *)piece)[i] = each->item(each, from + i, false);
+        upload(test->host, items + from * bytes, piece, count * bytes);
+    }
+    call_in_place(test, each, items);
+    for (int64_t from = 0; from < each->n && !test->failure[0]; from += PIECE_ITEMS) {
+        int64_t count = each->n - from < PIECE_ITEMS ? each->n - from : PIECE_ITEMS, wrong = count;
+        download(test->host, piece, items + from * bytes, count * bytes);
+#pragma omp parallel for reduction(min : wrong)
+        for (int64_t i = 0; i < count; i++) {
+            uint32_t got = bytes == 1 ? piece[i] : ((uint32_t *)piece)[i];
+            if (got != each->item(each, from + i, true) && i < wrong)
+                wrong = i;
+        }
+        if (wrong < count)
+            complain(test, "item %" PRId64 " is %" PRIu64 ", not %u", from + wrong,
+                     get_bits(piece, bytes, wrong), each->item(each, from + wrong, true));
+    }
+    free(piece);
+    machine_free(test->host, items);
+}
+
+void add_huge_cases(table *all)
+{
+    const int64_t giga = INT64_C(1) << 30;
+    const huge_case cases[] = {
+        {"scan", difference, false, USW_U8, giga / 16, giga / 16},
+        {"scan", difference, false, USW_U8, 2 * giga + 1, 0},
+        {"scan", difference, false, USW_U8, 4 * giga + 1, 0},
+        {"scan", difference, false, USW_U8, 4 * giga + 70001, 4 * giga + 3},
+        {"sort", permutation, true, USW_U32, giga + 1, 0},
+        {"sort", shuffled_bytes, true, USW_U8, 4 * giga + 65536, 1024},
+        {"sort", shuffled_bytes, true, USW_U8, 4 * giga + 256, 0},
+    };
+    begin_group(all, "huge");
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        describe(add_case(all, run_huge, &cases[i], sizeof cases[i]),
+                 "%s type=%s n=%" PRId64 " length=%" PRId64, cases[i].name,
+                 TYPES[cases[i].type].name, cases[i].n, cases[i].length);
+}

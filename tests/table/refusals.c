@@ -1,0 +1,205 @@
+/* Each bad argument gets a message that names it, and nothing is written. */
+#include <string.h>
+
+#include "reference/user_code.h"
+#include "table.h"
+
+enum { N = 12 };
+
+/* Applies `changes` to a copy, `args`, of the arguments `good`, and names the call's kind. */
+#define REFUSED(kind, words, ...)                                                                  \
+    do {                                                                                           \
+        usw_##kind##_args args = good;                                                             \
+        __VA_ARGS__;                                                                               \
+        check_refusal(test, (any_call){.kind = &args}, words);                                     \
+    } while (0)
+
+static char *room(trial *test)
+{
+    enum { BYTES = 64 * N };
+    return memset(new_array(test, (array_form){.name = "an array", EXACT, USW_U8}, BYTES), 0,
+                  BYTES);
+}
+
+static void bad_scan_types(trial *test, const void *details)
+{
+    (void)details;
+    char *in = room(test), *out = room(test), *other = room(test);
+    usw_scan_args good = {.in = in, .out = out, .n = N, .type = USW_I32};
+    REFUSED(scan, "type is USW_NO_TYPE", args.type = USW_NO_TYPE);
+    REFUSED(scan, "type is 99", args.type = (usw_type)99);
+    REFUSED(scan, "out_type is -1", args.out_type = (usw_type)-1);
+    REFUSED(scan, "op is 8", args.op = (usw_op)8);
+    REFUSED(scan, "out_type is USW_I16, but must be no narrower", args.out_type = USW_I16);
+    REFUSED(scan, "out_type is USW_I64", args.type = USW_F32, args.out_type = USW_I64);
+    REFUSED(scan, "out_type is USW_F64", args.type = USW_C64, args.out_type = USW_F64);
+    REFUSED(scan, "out_type is USW_C64", args.type = USW_F64, args.out_type = USW_C64);
+    REFUSED(scan, "out_type is USW_BOOL", args.type = USW_U8, args.out_type = USW_BOOL);
+    for (good.type = USW_BOOL; good.type <= USW_U16; good.type++)
+        for (good.op = USW_SUM; good.op <= USW_PRODUCT; good.op++)
+            check_refusal(test, (any_call){.scan = &good}, "out_type is not set");
+    good.type = USW_I32;
+    good.op = USW_SUM;
+    REFUSED(scan, "op USW_XOR needs", args.type = USW_F32, args.op = USW_XOR);
+    REFUSED(scan, "op USW_MIN needs", args.type = USW_C64, args.op = USW_MIN);
+    REFUSED(scan, "op USW_LOGSUMEXP needs a real", args.op = USW_LOGSUMEXP);
+    REFUSED(scan, "decay is set", args.decay = other, args.op = USW_MAX);
+    REFUSED(scan, "init.type is USW_F64", args.init = (usw_scalar){&(double){1.5}, USW_F64});
+    REFUSED(scan, "init.type is 40", args.init = (usw_scalar){&(double){0}, (usw_type)40});
+    REFUSED(scan, "init is 4294967296", args.init = (usw_scalar){&(int64_t){1LL << 32}, USW_I64});
+    REFUSED(scan, "init is -129", args.type = args.out_type = USW_I8,
+            args.init = (usw_scalar){&(int){-129}, USW_I32});
+    REFUSED(scan, "init and inits", args.init.at = &(int){0}, args.inits = other);
+    REFUSED(scan, "map is NULL", args.map_data = other);
+    REFUSED(scan, "type is USW_I32, but must be left unset", args.map = SQUARE_PLUS_INDEX);
+    REFUSED(scan, "type is USW_I32, but must be left unset", args.custom = MATRIX_2X2);
+    good.type = USW_NO_TYPE;
+    REFUSED(scan, "out_type is USW_NO_TYPE", args.map = SQUARE_PLUS_INDEX);
+    REFUSED(scan, "map's item has 8 bytes", args.map = SQUARE_PLUS_INDEX, args.out_type = USW_I32);
+    usw_operator custom = *MATRIX_2X2;
+    good.custom = &custom;
+    REFUSED(scan, "op is 3", args.op = USW_MAX);
+    REFUSED(scan, "no identity", args.exclusive = true);
+    REFUSED(scan, "decay is set", args.decay = other);
+    REFUSED(scan, "init.type is USW_I32", args.init = (usw_scalar){&(int){0}, USW_I32});
+    REFUSED(scan, "aligned to 3", custom.item.alignment = 3);
+    REFUSED(scan, "has 68 bytes", custom.item.bytes = 68);
+    REFUSED(scan, "has no text", custom.body = NULL);
+}
+
+static void bad_scan_arrays(trial *test, const void *details)
+{
+    (void)details;
+    char *in = room(test), *out = room(test), *other = room(test);
+    usw_scan_args good = {.in = in, .out = out, .n = N, .type = USW_I32};
+    REFUSED(scan, "n is -1", args.n = -1);
+    REFUSED(scan, "n is 1099511627777, but must lie in [0, 2^40]", args.n = USW_MAX_COUNT + 1);
+    REFUSED(scan, "columns is -2", args.columns = -2);
+    REFUSED(scan, "product must be at most 2^40", args.n = args.columns = USW_MAX_COUNT);
+    REFUSED(scan, "in is NULL", args.in = NULL);
+    REFUSED(scan, "out is NULL", args.out = NULL);
+    REFUSED(scan, "must be aligned to 4", args.in = in + 2);
+    REFUSED(scan, "must be aligned to 4", args.totals = other + 1);
+    REFUSED(scan, "address space", args.in = (void *)(UINTPTR_MAX - 3));
+    REFUSED(scan, "overlaps in", args.out = in + 4);
+    REFUSED(scan, "overlaps in", args.out = in + 4 * (N - 1));
+    REFUSED(scan, "items of the same size", args.out = in, args.out_type = USW_I64);
+    REFUSED(scan, "overlaps out", args.totals = out + 4 * (N - 1));
+    REFUSED(scan, "overlaps in", args.totals = in);
+    REFUSED(scan, "overlaps inits", args.inits = out);
+    REFUSED(scan, "overlaps decay", args.decay = out);
+    REFUSED(scan, "overlaps live", args.live = (usw_scalar){out, USW_I32});
+    REFUSED(scan, "live.type is USW_F32", args.live = (usw_scalar){other, USW_F32});
+    REFUSED(scan, "overlaps segments.keys", args.segments = usw_by_keys(out, USW_U8));
+    REFUSED(scan, "segments.keys is NULL", args.segments = usw_by_keys(NULL, USW_U8));
+    REFUSED(scan, "segments.type is USW_NO_TYPE", args.segments = usw_by_equal_keys(other, NULL));
+    REFUSED(scan, "scratch is NULL", args.scratch.bytes = 100);
+    REFUSED(scan, "scratch.bytes is 0", args.scratch.data = other);
+    REFUSED(scan, "overlaps in", args.scratch = (usw_scratch){in + 8, 16});
+    REFUSED(scan, "offsets is NULL", args.n = 0, args.totals = other,
+            args.segments = usw_by_offsets(NULL, USW_I32, 2));
+    const usw_segments plain[] = {usw_by_keys(in, USW_I32), usw_by_ranges(in, in, USW_I32, 1)};
+    for (int i = 0; i < COUNT_OF(plain); i++) {
+        good.segments = plain[i];
+        REFUSED(scan, "inits is set", args.inits = other);
+        REFUSED(scan, "totals is set", args.totals = other);
+        REFUSED(scan, "columns is set", args.columns = 2);
+    }
+}
+
+static void bad_offsets(trial *test, const void *details)
+{
+    (void)details;
+    char *counts = room(test), *offsets = room(test);
+    int64_t *other = (int64_t *)room(test);
+    usw_offsets_args good = {.counts = counts, .offsets = offsets, .n = N, .type = USW_I32};
+    REFUSED(offsets, "n is -5", args.n = -5);
+    REFUSED(offsets, "type is USW_F32", args.type = USW_F32);
+    REFUSED(offsets, "out_type is USW_F64", args.out_type = USW_F64);
+    REFUSED(offsets, "out_type is USW_U8", args.type = USW_U8);
+    REFUSED(offsets, "narrower", args.type = USW_I64, args.out_type = USW_U32);
+    REFUSED(offsets, "counts is NULL", args.counts = NULL);
+    REFUSED(offsets, "offsets is NULL", args.offsets = NULL);
+    REFUSED(offsets, "overlaps counts", args.offsets = counts, args.out_type = USW_I64);
+    REFUSED(offsets, "overlaps counts", args.counts = offsets + 4 * N);
+    REFUSED(offsets, "overlaps offsets", args.total = (int64_t *)(offsets + 4 * N));
+    REFUSED(offsets, "overlaps total", args.total = args.nonzero = other);
+    REFUSED(offsets, "usw_offsets_scratch", args.scratch.data = other);
+}
+
+static void bad_sorts(trial *test, const void *details)
+{
+    (void)details;
+    char *keys = room(test), *out = room(test), *values = room(test), *other = room(test);
+    usw_sort_args good = {.keys = keys, .keys_out = out, .n = N, .key_type = USW_U32};
+    REFUSED(sort, "n is -1", args.n = -1);
+    REFUSED(sort, "key_type is USW_NO_TYPE", args.key_type = USW_NO_TYPE);
+    REFUSED(sort, "key_type is USW_C64", args.key_type = USW_C64);
+    REFUSED(sort, "bits is [0, 33)", args.bits = usw_bit_range(0, 33));
+    REFUSED(sort, "bits is [-1, 3)", args.bits = usw_bit_range(-1, 3));
+    REFUSED(sort, "bits is [5, 4)", args.bits = usw_bit_range(5, 4));
+    REFUSED(sort, "usw_bit_range", args.bits.end = 8);
+    REFUSED(sort, "keys is NULL", args.keys = NULL);
+    REFUSED(sort, "keys_out is NULL", args.keys_out = NULL);
+    REFUSED(sort, "aligned to 4", args.keys_out = out + 1);
+    REFUSED(sort, "overlaps keys", args.keys_out = keys + 4);
+    REFUSED(sort, "values is NULL", args.values_out = other);
+    REFUSED(sort, "values_spare needs it", args.values_spare = other);
+    REFUSED(sort, "local_indices needs it", args.local_indices = true);
+    REFUSED(sort, "index_type is USW_NO_TYPE", args.indices_out = other);
+    REFUSED(sort, "overlaps keys", args.indices_out = keys, args.index_type = USW_I32);
+    REFUSED(sort, "indices up to 2147483648 need USW_I64", args.n = (1LL << 31) + 1,
+            args.indices_out = other, args.index_type = USW_I32);
+    REFUSED(sort, "overlaps keys_out", args.keys_spare = out);
+    REFUSED(sort, "overlaps keys_out", args.keys_spare = args.keys_out = keys);
+    REFUSED(sort, "overlaps keys", args.keys_spare = keys + 4);
+    REFUSED(sort, "by keys", args.segments = usw_by_keys(other, USW_I32));
+    REFUSED(sort, "segments.length is 5, but must divide n, 12", args.segments = usw_by_rows(5));
+    REFUSED(sort, "segments.length is 0", args.segments = usw_by_rows(0));
+    REFUSED(sort, "segments.length is -3", args.segments = usw_by_rows(-3));
+    REFUSED(sort, "segments.cut is 9", args.segments.cut = (usw_cut)9);
+    REFUSED(sort, "segments.begins is set", args.segments.begins = other);
+    REFUSED(sort, "segments.type is USW_I16", args.segments = usw_by_offsets(other, USW_I16, 1));
+    REFUSED(sort, "segments.count is -1", args.segments = usw_by_offsets(other, USW_I32, -1));
+    REFUSED(sort, "2^40", args.segments = usw_by_offsets(other, USW_I32, INT64_MAX));
+    REFUSED(sort, "offsets is NULL", args.segments = usw_by_offsets(NULL, USW_I32, 1));
+    REFUSED(sort, "segments.ends is NULL", args.segments = usw_by_ranges(other, NULL, USW_I32, 1));
+    REFUSED(sort, "overlaps segments", args.segments = usw_by_offsets(out, USW_I32, 1));
+    good.values = good.values_out = values;
+    good.value_bytes = 4;
+    REFUSED(sort, "value_bytes is 0", args.value_bytes = 0);
+    REFUSED(sort, "2^56", args.value_bytes = SIZE_MAX / 4);
+    REFUSED(sort, "values_out is NULL", args.values_out = NULL);
+    REFUSED(sort, "overlaps keys", args.values = args.values_out = keys);
+    REFUSED(sort, "overlaps keys_out", args.values_out = out);
+    REFUSED(sort, "overlaps keys_spare", args.keys_spare = args.values_spare = other);
+    size_t bytes = 0;
+    EXPECT(test, usw_sort_scratch(test->host->queue, &good, &bytes) == USW_OK);
+    void *scratch = new_array(test, (array_form){.name = "scratch", EXACT, USW_U8}, (int64_t)bytes);
+    REFUSED(sort, "but this call needs", args.scratch = (usw_scratch){scratch, bytes - 1});
+}
+
+static void bad_queues(trial *test, const void *details)
+{
+    (void)details;
+    usw_status (*const calls[])(usw_queue) = {usw_sync, usw_check, usw_preload, usw_trim};
+    usw_queue zeroed = {0}, queue = test->host->queue;
+    for (int i = 0; i < COUNT_OF(calls); i++)
+        EXPECT(test, calls[i](zeroed) == USW_INVALID && strstr(usw_error(), "usw_cpu or usw_cuda"));
+    usw_scan_args empty = {.type = USW_I32};
+    EXPECT(test, usw_scan(zeroed, &empty) == USW_INVALID);
+    EXPECT(test, usw_scan(usw_cpu(-1), &empty) == USW_INVALID && strstr(usw_error(), "is -1"));
+    EXPECT(test, usw_scan_scratch(queue, &empty, NULL) == USW_INVALID);
+    EXPECT(test, usw_scan(queue, NULL) == USW_INVALID && usw_sort(queue, NULL) == USW_INVALID);
+    EXPECT(test, usw_offsets(queue, NULL) == USW_INVALID && strstr(usw_error(), "args is NULL"));
+}
+
+void add_refusals(table *all)
+{
+    begin_group(all, "refusals");
+    ADD_FUNCTION(all, bad_scan_types);
+    ADD_FUNCTION(all, bad_scan_arrays);
+    ADD_FUNCTION(all, bad_offsets);
+    ADD_FUNCTION(all, bad_sorts);
+    ADD_FUNCTION(all, bad_queues);
+}

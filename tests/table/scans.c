@@ -1,0 +1,414 @@
+/* Generated scans. */
+#include <inttypes.h>
+#include <stdalign.h>
+
+#include "reference/user_code.h"
+#include "scan_items.h"
+#include "table.h"
+
+typedef enum { NO_INIT, ONE_INIT, INITS } starts;
+typedef enum { NO_TOTALS, TOTALS, ONLY_TOTALS, TOTALS_OVER_INITS } totals;
+
+typedef struct {
+    setting with;
+    algebra of;
+    bool exclusive, reverse, over_keys;
+    starts starts;
+    totals totals;
+    int64_t columns;
+} scan_case;
+
+static usw_type out_type_of(const algebra *of)
+{
+    return of->out_type ? of->out_type : of->type;
+}
+
+static array_form out_form(const algebra *of, const char *name, bool written)
+{
+    array_form form = {.name = name, written ? EXACT : INPUT, out_type_of(of)};
+    type_facts type = TYPES[form.type];
+    if (of->custom) {
+        form.bytes = of->custom->item.bytes;
+        form.alignment = of->custom->item.alignment;
+    }
+    if (written && type.is >= REAL)
+        form.role = VALUES;
+    if (of->op == USW_LOGSUMEXP)
+        form.tolerance = type.bytes == 8 ? 1e-11 : type.bytes == 4 ? 1e-4 : 1e-2;
+    return form;
+}
+
+static void make_arrays(trial *test, const scan_case *each, usw_scan_args *args, int64_t slots)
+{
+    const algebra *of = &each->of;
+    int64_t count = args->n * (each->columns ? each->columns : 1);
+    array_form in = out_form(of, "in", each->with.in_place);
+    if (!of->custom && !each->with.in_place)
+        in.type = of->map ? USW_I16 : of->type;
+    if (of->map != MATRIX_OF_INDEX)
+        args->in = new_array(test, in, count);
+    if (of->map == SQUARE_PLUS_INDEX)
+        args->map_data =
+            array_of(test, (array_form){.name = "map_data", .type = USW_I64}, 1, &(int64_t){-7});
+    if (each->totals != ONLY_TOTALS)
+        args->out = each->with.in_place ? (void *)args->in
+                    : each->over_keys   ? (void *)args->segments.keys
+                                        : new_array(test, out_form(of, "out", true), count);
+    if (of->decay)
+        args->decay = new_array(test, out_form(of, "decay", false), count);
+    if (each->totals)
+        args->totals = new_array(test, out_form(of, "totals", true), slots);
+    if (each->starts == INITS)
+        args->inits = each->totals == TOTALS_OVER_INITS
+                          ? args->totals
+                          : new_array(test, out_form(of, "inits", false), slots);
+}
+
+static void run_scan(trial *test, const void *details)
+{
+    const scan_case *each = details;
+    const algebra *of = &each->of;
+    cut_arrays cut = make_cut(test, &each->with, each->over_keys ? EXACT : INPUT);
+    int64_t columns = each->columns ? each->columns : 1;
+    alignas(16) char init[USW_MAX_ITEM_BYTES];
+    fill_scan_items(&test->random, init, of, (item_layout){STARTS, 1, 1, false});
+    usw_scan_args args = {.n = cut.n,
+                          .type = of->type,
+                          .out_type = of->out_type,
+                          .op = of->op,
+                          .custom = of->custom,
+                          .map = of->map,
+                          .exclusive = each->exclusive,
+                          .reverse = each->reverse,
+                          .init = {.at = each->starts == ONE_INIT ? init : NULL},
+                          .segments = cut.segments,
+                          .columns = each->columns,
+                          .live = cut.live};
+    make_arrays(test, each, &args, cut.segment_count * columns);
+    for (int round = 0; round <= each->with.replayed; round++) {
+        if (round)
+            change_cut(test, &each->with, &cut);
+        if (args.in)
+            fill_scan_items(&test->random, (void *)args.in, of,
+                            (item_layout){ITEMS, cut.n, columns, each->reverse});
+        if (args.decay)
+            fill_scan_items(&test->random, (void *)args.decay, of,
+                            (item_layout){FACTORS, cut.n, columns, false});
+        if (args.inits)
+            fill_scan_items(&test->random, (void *)args.inits, of,
+                            (item_layout){STARTS, cut.segment_count, columns, false});
+        check_call(test, (any_call){.scan = &args});
+    }
+}
+
+/* Drops what the interface rules out, so that the tables below can cross fields freely. */
+static void make_valid(scan_case *each)
+{
+    algebra *of = &each->of;
+    setting *with = &each->with;
+    if (!of->custom && !of->map && !of->type)
+        of->type = USW_I32;
+    if (!of->custom && !of->out_type && of->type <= USW_U16 && of->op <= USW_PRODUCT)
+        of->out_type = of->type;
+    if (with->cut == USW_BY_KEYS || with->cut == USW_BY_RANGES) {
+        each->starts = each->starts ? ONE_INIT : NO_INIT;
+        each->totals = NO_TOTALS;
+        each->columns = 0;
+    }
+    if (each->totals == TOTALS_OVER_INITS)
+        each->starts = INITS;
+    if (of->custom && each->exclusive && !each->starts)
+        each->starts = ONE_INIT;
+    if (each->totals == ONLY_TOTALS || of->map ||
+        TYPES[of->type].bytes != TYPES[out_type_of(of)].bytes)
+        with->in_place = false;
+    if (with->cut != USW_BY_KEYS || with->in_place || with->own_equality || of->custom ||
+        TYPES[out_type_of(of)].is >= REAL)
+        each->over_keys = false;
+    if (each->over_keys)
+        with->cut_type = out_type_of(of);
+    if (each->columns > 1) {
+        with->n = (with->n + each->columns - 1) / each->columns;
+        with->length = with->length > with->n + 1 ? with->n + 1 : with->length;
+    }
+}
+
+static void add_scan(table *all, scan_case each)
+{
+    static const char *const ops[] = {"sum", "product", "min", "max",
+                                      "and", "or",      "xor", "logsumexp"};
+    static const char *const total_names[] = {"", "totals", "only_totals", "totals_over_inits"};
+    make_valid(&each);
+    test_case *added = add_case(all, run_scan, &each, sizeof each);
+    if (each.of.custom)
+        describe(added, "custom=%s", each.of.custom->name);
+    else
+        describe(added, "op=%s type=%s out=%s", ops[each.of.op], TYPES[each.of.type].name,
+                 TYPES[out_type_of(&each.of)].name);
+    if (each.of.map)
+        describe(added, "map=%s", each.of.map->name);
+    DESCRIBE_FLAG(added, each.of, decay);
+    describe_setting(added, &each.with);
+    if (each.columns)
+        describe(added, "columns=%" PRId64, each.columns);
+    DESCRIBE_FLAG(added, each, exclusive);
+    DESCRIBE_FLAG(added, each, reverse);
+    DESCRIBE_FLAG(added, each, over_keys);
+    describe_flag(added, each.starts, each.starts == INITS ? "inits" : "init");
+    describe_flag(added, each.totals, total_names[each.totals]);
+}
+
+static setting cut_into(usw_cut cut, int64_t n, length_mix mix, int64_t length)
+{
+    return (setting){.n = n, .cut = cut, .mix = mix, .length = length};
+}
+
+static void add_flat(table *all)
+{
+    static const usw_type types[] = {USW_I32, USW_F32, USW_U64, USW_F64, USW_U8, USW_I16};
+    begin_group(all, "scan/flat");
+    for (int t = 0; t < COUNT_OF(types); t++) {
+        thresholds tiles = scan_thresholds(all, TYPES[types[t]].bytes);
+        for (int i = -1; i < tiles.count; i++)
+            for (int step = -1; step <= 1; step++) {
+                int turn = all->in_group;
+                setting with = {.n = (i < 0 ? 1 : tiles.at[i]) + step, .in_place = turn % 5 < 2};
+                with.skewed = turn % 7 < 3;
+                if (with.n <= 8 * all->scan_items || t == step + 1)
+                    add_scan(all, (scan_case){.with = with, {.type = types[t]}, turn % 2});
+            }
+    }
+}
+
+static void add_segment_shapes(table *all)
+{
+    int64_t n = all->scan_items;
+    begin_group(all, "scan/segments");
+    for (usw_cut cut = USW_BY_OFFSETS; cut <= USW_BY_KEYS; cut++) {
+        for (int i = -1; i < all->scan.count && (i < 0 || all->scan.at[i] <= n); i++)
+            for (int step = -1; step <= 1; step++) {
+                int turn = all->in_group;
+                int64_t length = (i < 0 ? 2 : all->scan.at[i]) + step;
+                add_scan(all, (scan_case){.with = cut_into(cut, n / 4 + 2 * length, EQUAL, length),
+                                          {.type = turn % 4 < 2 ? USW_I32 : USW_F32},
+                                          .exclusive = turn % 2,
+                                          .reverse = turn % 5 == 0,
+                                          .totals = TOTALS});
+            }
+        for (length_mix mix = UP_TO; mix < LENGTH_MIXES && cut != USW_BY_ROWS; mix++) {
+            setting with = cut_into(cut, n, mix, mix == ANY_SCALE || mix == EMPTY_RUNS ? n / 2 : 5);
+            add_scan(all, (scan_case){.with = with, .starts = INITS, .totals = TOTALS});
+            with.margins = with.in_place = true;
+            with.cut_type = (usw_type)(USW_I32 + mix % 4);
+            add_scan(all, (scan_case){.with = with, {.type = USW_F64}, true, mix % 2});
+        }
+    }
+    add_scan(all, (scan_case){.with = cut_into(USW_BY_OFFSETS, 0, EMPTY_RUNS, n),
+                              {.op = USW_MIN},
+                              .totals = TOTALS});
+    begin_group(all, "scan/keys");
+    for (usw_type type = USW_BOOL; type <= USW_C128; type++) {
+        setting with = cut_into(USW_BY_KEYS, n, ANY_SCALE, n / 4);
+        with.cut_type = type;
+        with.skewed = type % 3 == 0;
+        add_scan(all, (scan_case){.with = with, .exclusive = type % 2, .reverse = type % 4 < 2});
+        if (type >= USW_I8 && type <= USW_U64)
+            add_scan(all, (scan_case){.with = with, {.type = type}, type % 2, type % 4 < 2, true});
+    }
+}
+
+/* Every field beside every other, in every form. */
+static void add_fields(table *all)
+{
+    begin_group(all, "scan/fields");
+    for (usw_cut cut = USW_WHOLE; cut <= USW_BY_KEYS; cut++)
+        for (int i = 0; i < 48; i++) {
+            scan_case each = {.with = cut_into(cut, all->scan_items / 4, ANY_SCALE, 0)};
+            each.with.length = i % 5 ? each.with.n / 3 : 7;
+            each.exclusive = i % 2;
+            each.reverse = i / 2 % 2;
+            each.starts = (starts)(i / 4 % 3);
+            each.totals = (totals)(i / 12);
+            each.with.live = i % 7 <= LIVE_PAST_N ? (liveness)(i % 7) : LIVE_SOME;
+            each.with.replayed = i % 3 == 0 && each.with.live <= LIVE_N;
+            each.with.callers_scratch = i % 5 < 2;
+            add_scan(all, each);
+        }
+    static const int64_t column_counts[] = {1, 2, 3, 31, 32, 33, 257, 5000};
+    begin_group(all, "scan/columns");
+    for (int i = 0; i < 6 * COUNT_OF(column_counts); i++) {
+        static const usw_cut cuts[] = {USW_WHOLE, USW_BY_ROWS, USW_BY_OFFSETS};
+        scan_case each = {.with = cut_into(cuts[i % 3], all->scan_items, ANY_SCALE, 0)};
+        each.columns = column_counts[i / 6];
+        each.with.length = i % 2 ? 5 : each.with.n / each.columns / 2 + 1;
+        each.of.type = i % 2 ? USW_F32 : USW_I64;
+        each.exclusive = i % 4 < 2;
+        each.reverse = i % 5 < 2;
+        each.with.in_place = i % 7 < 2;
+        each.starts = i % 2 ? NO_INIT : INITS;
+        each.totals = TOTALS;
+        add_scan(all, each);
+    }
+    begin_group(all, "scan/faults");
+    for (int i = 0; i < 12; i++) {
+        setting with = cut_into(i % 2 ? USW_BY_RANGES : USW_BY_OFFSETS, all->scan_items, UP_TO, 9);
+        with.damage = (damage)(1 + i % 3);
+        with.in_place = i >= 6;
+        add_scan(all, (scan_case){.with = with, .totals = TOTALS});
+    }
+}
+
+static bool is_allowed(algebra of)
+{
+    type_facts in = TYPES[of.type], out = TYPES[of.out_type];
+    int in_kind = in.is - (in.is > SIGNED), out_kind = out.is - (out.is > SIGNED);
+    if (out_kind < in_kind || out.bytes >> (out.is == COMPLEX) < in.bytes >> (in.is == COMPLEX))
+        return false;
+    if (of.decay)
+        return of.op == USW_SUM && out.is != BOOLEAN;
+    switch (of.op) {
+    case USW_SUM:
+    case USW_PRODUCT: return true;
+    case USW_MIN:
+    case USW_MAX: return out.is != COMPLEX;
+    case USW_LOGSUMEXP: return out.is == REAL;
+    default: return out.is < REAL;
+    }
+}
+
+/* The others go through a compiler on a GPU, which takes a while for each. */
+static bool is_built_in(algebra of)
+{
+    return !of.decay && TYPES[of.out_type].is != COMPLEX &&
+           (of.op == USW_SUM || of.op == USW_MIN || of.op == USW_MAX);
+}
+
+static void add_algebras(table *all)
+{
+    begin_group(all, "scan/types");
+    for (usw_op op = USW_SUM; op <= USW_LOGSUMEXP + 1; op++)
+        for (usw_type type = USW_BOOL; type <= USW_C128; type++)
+            for (usw_type out = USW_BOOL; out <= USW_C128; out++) {
+                bool decay = op > USW_LOGSUMEXP;
+                algebra of = {.op = decay ? USW_SUM : op, type, out, decay};
+                if (!is_allowed(of) || (all->on != ON_CPU && !is_built_in(of)))
+                    continue;
+                for (int form = 0; form < (type == out ? 3 : 1); form++) {
+                    int turn = all->in_group;
+                    scan_case each = {
+                        .with = {.n = all->scan_items / 6}, of, turn % 2, turn % 5 < 2};
+                    if (form == 1 || (type != out && turn % 3 == 0))
+                        each.with =
+                            cut_into(USW_BY_OFFSETS, each.with.n, ANY_SCALE, each.with.n / 2);
+                    each.columns = form == 2 ? 5 : 0;
+                    each.starts = turn % 7 < 2 ? ONE_INIT : NO_INIT;
+                    each.totals = TOTALS;
+                    add_scan(all, each);
+                }
+            }
+}
+
+typedef enum { FLAT = 1, SEGMENTED = 2, COLUMNS = 4, OWN_KEYS = 8 } forms;
+
+/* One of each kind that a GPU compiles on first use. The simulator, whose compiler is the slowest,
+ * takes only the forms listed. */
+static void add_compiled(table *all)
+{
+    const struct {
+        algebra of;
+        unsigned simulated;
+    } kinds[] = {
+        {{.custom = MATRIX_2X2}, FLAT | SEGMENTED | COLUMNS},
+        {{.custom = SEALED_AFFINE}, FLAT | SEGMENTED},
+        {{.custom = MATRIX_4X4}, SEGMENTED},
+        {{.custom = MATRIX_2X2, .map = MATRIX_OF_INDEX}, FLAT},
+        {{.out_type = USW_I64, .map = SQUARE_PLUS_INDEX}, SEGMENTED},
+        {{.type = USW_F32, .decay = true}, FLAT | SEGMENTED | COLUMNS},
+        {{.type = USW_BF16, .decay = true}, FLAT},
+        {{.op = USW_PRODUCT, USW_I8, USW_I32}, FLAT},
+        {{.op = USW_PRODUCT, USW_C64}, SEGMENTED},
+        {{.op = USW_SUM, USW_F32, USW_C128}, FLAT},
+        {{.op = USW_AND, USW_U64}, FLAT},
+        {{.op = USW_OR, USW_BOOL}, 0},
+        {{.op = USW_XOR, USW_U16}, 0},
+        {{.op = USW_LOGSUMEXP, USW_F32}, SEGMENTED},
+        {{.op = USW_SUM, USW_I32}, OWN_KEYS},
+    };
+    begin_group(all, "scan/compiled");
+    /* Neighbours need different kernels, so cases that run side by side compile side by side. */
+    for (int i = 0; i < 8; i++)
+        for (int k = 0; k < COUNT_OF(kinds); k++)
+            for (unsigned form = FLAT; form <= OWN_KEYS; form *= 2) {
+                unsigned wanted = kinds[k].simulated;
+                wanted |= all->on == ON_CPU ? ~0U : all->on == ON_GPU ? FLAT | SEGMENTED : 0;
+                if (!(wanted & form))
+                    continue;
+                usw_cut cut = form == FLAT        ? USW_WHOLE
+                              : form == OWN_KEYS  ? USW_BY_KEYS
+                              : form == SEGMENTED ? (usw_cut)(USW_BY_OFFSETS + (i + i / 4) % 4)
+                                                  : (i < 4 ? USW_WHOLE : USW_BY_OFFSETS);
+                int64_t n = all->scan_items / 8 + i;
+                scan_case each = {.with = cut_into(cut, n, ANY_SCALE, n / 3), kinds[k].of};
+                each.with.own_equality = form == OWN_KEYS;
+                each.with.skewed = i % 3 == 1;
+                each.with.in_place = i % 3 == 2;
+                each.with.live = i == 5 ? LIVE_SOME : ALL_LIVE;
+                each.columns = form == COLUMNS ? 3 + 20 * (i % 3) : 0;
+                each.exclusive = i % 2;
+                each.reverse = i / 2 % 2;
+                each.starts = (starts)(i % 3);
+                each.totals = TOTALS;
+                add_scan(all, each);
+            }
+}
+
+void add_scans(table *all)
+{
+    add_compiled(all);
+    add_flat(all);
+    add_segment_shapes(all);
+    add_fields(all);
+    add_algebras(all);
+}
+
+static algebra random_algebra(uint64_t *random, back_end on)
+{
+    const algebra users[] = {{.custom = MATRIX_2X2},
+                             {.custom = SEALED_AFFINE},
+                             {.custom = MATRIX_4X4},
+                             {.custom = MATRIX_2X2, .map = MATRIX_OF_INDEX},
+                             {.out_type = USW_I64, .map = SQUARE_PLUS_INDEX}};
+    if (!random_below(random, 6))
+        return on == ON_CPU ? PICK(random, users) : users[0];
+    for (;;) {
+        algebra of = {.op = (usw_op)random_below(random, USW_LOGSUMEXP + 1)};
+        of.type = (usw_type)(1 + random_below(random, USW_C128));
+        of.out_type = random_below(random, 3) ? of.type : (usw_type)(1 + random_below(random, 15));
+        of.decay = !random_below(random, 3);
+        if (is_allowed(of) && (on == ON_CPU || is_built_in(of)))
+            return of;
+    }
+}
+
+void add_random_scans(table *all, int count, uint64_t seed)
+{
+    uint64_t *random = &seed;
+    begin_group(all, "scan/random");
+    for (int i = 0; i < count; i++) {
+        scan_case each = {.with = random_setting(random, &all->scan, all->scan_items)};
+        each.of = random_algebra(random, all->on);
+        if (!random_below(random, 5)) {
+            each.with.cut = USW_BY_KEYS;
+            each.with.cut_type = (usw_type)(1 + random_below(random, USW_C128));
+            each.with.damage = SOUND;
+        }
+        each.exclusive = random_below(random, 2);
+        each.reverse = !random_below(random, 3);
+        each.over_keys = !random_below(random, 3);
+        each.starts = (starts)random_below(random, 3);
+        each.totals = random_below(random, 2) ? NO_TOTALS : (totals)(1 + random_below(random, 3));
+        if (!random_below(random, 4))
+            each.columns = 1 + random_below(random, random_below(random, 2) ? 8 : 300);
+        add_scan(all, each);
+    }
+}
