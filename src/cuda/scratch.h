@@ -7,7 +7,11 @@
 
 /* A stream keeps plain scratch up to this size. More goes back to the pool after each call, so that
  * streams share it; the few microseconds that costs are hidden behind the work. */
+#ifdef SMALL_TILES
+enum { KEPT_SCRATCH_BYTES = 32 << 10 };
+#else
 enum { KEPT_SCRATCH_BYTES = 8 << 20 };
+#endif
 
 /* Both set the bases of a counted layout. */
 usw_status take_stream_scratch(const entered_stream *entered, stream_state *state,

@@ -1,0 +1,25 @@
+if(NOT UPSWEEP_HAS_CUDA)
+    return()
+endif()
+
+set(sources contexts.c graphs.c main.c pointers.c scratch.c streams.c support.c)
+
+add_executable(streams_simulated ${sources} failures.c)
+target_compile_definitions(streams_simulated PRIVATE SIMULATED)
+target_link_libraries(streams_simulated PRIVATE upsweep_simulated)
+target_link_options(streams_simulated PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
+
+# From the product's objects, because the test of the epoch reaches inside.
+get_property(layers GLOBAL PROPERTY UPSWEEP_LAYERS)
+add_executable(streams_gpu ${sources})
+target_link_libraries(streams_gpu PRIVATE ${layers} CUDA::cudart_static)
+
+foreach(where simulated gpu)
+    add_test(NAME streams_${where} COMMAND streams_${where})
+    add_test(NAME sync_variable_${where} COMMAND streams_${where} sync_variable)
+    set_tests_properties(sync_variable_${where} PROPERTIES ENVIRONMENT UPSWEEP_SYNC=1)
+endforeach()
+add_test(NAME driver_failures COMMAND streams_simulated failures)
+set_tests_properties(streams_gpu sync_variable_gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+# One test takes all of the device's memory.
+set_tests_properties(streams_gpu PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,62 @@
+/* With no argument, runs the tests that can share a process. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support.h"
+
+enum { SKIPPED = 77 };
+
+static void *driver_library;
+
+void *driver_symbol(const char *symbol)
+{
+    void *function = dlsym(driver_library, symbol);
+    CHECK(function);
+    return function;
+}
+
+void check_failed(const char *condition, const char *file, int line)
+{
+    (void)fprintf(stderr, "%s:%d: failed: %s\nlast message: %s\n", file, line, condition,
+                  usw_error());
+    _Exit(EXIT_FAILURE);
+}
+
+void run_test(const char *name, void (*test)(void))
+{
+    puts(name);
+    (void)fflush(stdout);
+    test();
+}
+
+int main(int argc, char **argv)
+{
+    const char *group = argc > 1 ? argv[1] : "";
+    driver_library = dlopen("libcuda.so.1", RTLD_NOW);
+#ifdef SIMULATED
+    sim_set.memory_bytes = 64 << 20;
+    if (strcmp(group, "failures") == 0) {
+        test_failures();
+        return 0;
+    }
+#else
+    if (!driver_library || DRIVER(cuInit)(0) != CUDA_SUCCESS) {
+        puts("skipped: there is no GPU");
+        return SKIPPED;
+    }
+#endif
+    CU(cuInit, 0);
+    use_primary_context();
+    if (strcmp(group, "sync_variable") == 0) {
+        RUN(test_sync_variable);
+        return 0;
+    }
+    RUN(test_first_call);
+    test_graphs();
+    test_streams();
+    test_scratch();
+    test_pointers();
+    test_contexts();
+    return 0;
+}

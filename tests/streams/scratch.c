@@ -1,0 +1,159 @@
+/* The caller's scratch, and the library's own. */
+#include "base/status.h"
+#include "cuda/call.h"
+#include "support.h"
+
+static void size_never_falls(void)
+{
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        work job = make_work(kind, 0);
+        size_t previous = 1;
+        for (int64_t n = 0; n < (int64_t)1 << 34; n += n / 16 + 1) {
+            work sized = job;
+            sized.n = n;
+            sized.segments = n / 8;
+            size_t bytes = scratch_bytes(&sized);
+            CHECK(bytes >= previous);
+            previous = bytes;
+        }
+        free_work(&job);
+    }
+}
+
+/* One buffer serves every size and algorithm in turn, so each finds the other's leftovers. */
+static void callers_scratch_may_hold_anything(void)
+{
+    work jobs[WORK_KINDS];
+    size_t bytes = 0;
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        jobs[kind] = make_work(kind, LARGE);
+        size_t needed = scratch_bytes(&jobs[kind]);
+        bytes = needed > bytes ? needed : bytes;
+    }
+    char *buffer = device_bytes(bytes + 1);
+    CU(cuMemsetD8Async, (CUdeviceptr)buffer, 0xff, bytes + 1, NULL);
+    for (int i = 0; i < 2 * WORK_KINDS; i++) {
+        work *large = &jobs[i % WORK_KINDS], small = make_work(large->kind, SMALL);
+        large->scratch = small.scratch = (usw_scratch){buffer + 1, bytes};
+        run_work(large, NULL);
+        run_work(&small, NULL);
+        free_work(&small);
+    }
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        free_work(&jobs[kind]);
+    free_device(buffer);
+}
+
+static void exactly_the_size_asked_for(void)
+{
+    const int64_t sizes[] = {0, 1, LARGE};
+    for (int i = 0; i < 3 * WORK_KINDS; i++) {
+        work job = make_work(i % WORK_KINDS, sizes[i / WORK_KINDS]);
+        size_t bytes = scratch_bytes(&job);
+        char *buffer = device_bytes(bytes + 1);
+        job.scratch = (usw_scratch){buffer + 1, bytes};
+        run_work(&job, NULL);
+        job.scratch.bytes--;
+        REFUSED(enqueue(&job, NULL), USW_INVALID, "scratch");
+        free_device(buffer);
+        free_work(&job);
+    }
+}
+
+static void trim_gives_memory_back(void)
+{
+    CUstream stream = new_stream();
+    work job = make_work(SORT, LARGE);
+    OK(usw_trim(usw_cuda(NULL)));
+    size_t before = free_memory();
+    run_work(&job, stream);
+    CU(cuStreamDestroy, stream);
+    CHECK(free_memory() < before);
+    OK(usw_trim(usw_cuda(NULL)));
+    CHECK(free_memory() >= before);
+    run_work(&job, NULL);
+    free_work(&job);
+}
+
+static void out_of_device_memory(void)
+{
+    enum { MAX_HOGS = 256 };
+    work job = make_work(SORT, LARGE), with_scratch = job;
+    size_t bytes = scratch_bytes(&job);
+    with_scratch.scratch = (usw_scratch){device_bytes(bytes), bytes};
+    run_work(&job, NULL);
+    OK(usw_trim(usw_cuda(NULL)));
+
+    CUdeviceptr hogs[MAX_HOGS];
+    int count = 0;
+    for (size_t size = free_memory(); size >= bytes / 8 && count < MAX_HOGS; size /= 2)
+        while (count < MAX_HOGS && DRIVER(cuMemAlloc)(&hogs[count], size) == CUDA_SUCCESS)
+            count++;
+    REFUSED(enqueue(&job, NULL), USW_NO_MEMORY, " bytes of scratch");
+    run_work(&with_scratch, NULL);
+    while (count)
+        CU(cuMemFree, hogs[--count]);
+    run_work(&job, NULL);
+    free_device(with_scratch.scratch.data);
+    free_work(&job);
+}
+
+static usw_status find_control(cuda_call *call, const void *found)
+{
+    cuda_scratch scratch = {0};
+    arena_take(&scratch.marked, 1, sizeof(stream_control));
+    TRY(cuda_take_scratch(call, (usw_scratch){0}, &scratch));
+    *(void **)found = scratch.marked.base;
+    return USW_OK;
+}
+
+static void scans_across_the_epochs_wrap(void)
+{
+    enum { CALLS = 8 };
+    CUstream stream = new_stream();
+    work jobs[] = {make_work(SUM_32, LARGE), make_work(SUM_32, LARGE - 1)};
+    run_work(&jobs[0], stream);
+    stream_control *control, fresh = {.ticket = (uint64_t)(UINT32_MAX - CALLS / 2) << 32};
+    OK(cuda_run(stream, CALL_SCAN, &(footprint){0}, find_control, (void *)&control));
+    /* In real use the first epochs' tile states were cleared or replaced long before. */
+    for (int i = 0; i < CALLS; i++)
+        run_work(&jobs[i % 2], stream);
+    copy_bytes(control, &fresh, sizeof fresh, stream);
+    for (int i = 0; i < CALLS; i++)
+        run_work(&jobs[i % 2], stream);
+    copy_bytes(&fresh, control, sizeof fresh, stream);
+    CHECK(fresh.ticket >> 32 <= CALLS);
+    free_work(&jobs[0]);
+    free_work(&jobs[1]);
+    CU(cuStreamDestroy, stream);
+}
+
+#ifdef SIMULATED
+static void steady_state_only_launches(void)
+{
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        work job = make_work(kind, kind == SORT ? SMALL : LARGE);
+        run_work(&job, NULL);
+        sim_counters before = sim_count;
+        OK(enqueue(&job, NULL));
+        CHECK(sim_count.allocations == before.allocations && sim_count.waits == before.waits);
+        CHECK(sim_count.clearings == before.clearings);
+        CHECK(kind == SORT || sim_count.launches == before.launches + 1);
+        CHECK(sim_count.early_launches > before.early_launches);
+        free_work(&job);
+    }
+}
+#endif
+
+void test_scratch(void)
+{
+    RUN(size_never_falls);
+    RUN(callers_scratch_may_hold_anything);
+    RUN(exactly_the_size_asked_for);
+    RUN(trim_gives_memory_back);
+    RUN(out_of_device_memory);
+    RUN(scans_across_the_epochs_wrap);
+#ifdef SIMULATED
+    RUN(steady_state_only_launches);
+#endif
+}

@@ -1,0 +1,217 @@
+/* Kinds of stream, threads, and whose faults are reported where. */
+#include <pthread.h>
+
+#include "cuda/streams.h"
+#include "support.h"
+
+enum { THREADS = 8 };
+
+static void every_kind_of_stream(void)
+{
+    CUstream blocking, non_blocking = new_stream();
+    CU(cuStreamCreate, &blocking, CU_STREAM_DEFAULT);
+    CUstream streams[] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, blocking, non_blocking};
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        work job = make_work(kind, LARGE / 4);
+        for (size_t i = 0; i < sizeof streams / sizeof *streams; i++)
+            run_work(&job, streams[i]);
+        free_work(&job);
+    }
+    CU(cuStreamDestroy, blocking);
+    CU(cuStreamDestroy, non_blocking);
+}
+
+static void alternating_on_one_stream(void)
+{
+    CUstream stream = new_stream();
+    work jobs[3 * WORK_KINDS];
+    const int count = sizeof jobs / sizeof *jobs;
+    for (int i = 0; i < count; i++)
+        jobs[i] = make_work(i % WORK_KINDS, LARGE / (1 + i * 5 % count));
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < count; i++)
+            OK(enqueue(&jobs[i], stream));
+        for (int i = 0; i < count; i++)
+            expect_result(&jobs[i], stream);
+    }
+    for (int i = 0; i < count; i++)
+        free_work(&jobs[i]);
+    CU(cuStreamDestroy, stream);
+}
+
+typedef struct {
+    pthread_t thread;
+    CUstream stream;
+    work jobs[2];
+} worker;
+
+static void *call_repeatedly(void *argument)
+{
+    const worker *self = argument;
+    use_primary_context();
+    for (int round = 0; round < ROUNDS; round++) {
+        OK(enqueue(&self->jobs[0], self->stream));
+        run_work(&self->jobs[1], self->stream);
+        expect_result(&self->jobs[0], self->stream);
+    }
+    return NULL;
+}
+
+/* Each thread gets a stream of its own if `shared` is NULL. */
+static void call_from_threads(CUstream shared)
+{
+    worker workers[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        workers[i] = (worker){.stream = shared ? shared : new_stream(),
+                              .jobs = {make_work(SORT, SMALL * (i + 1)),
+                                       make_work(i % SORT, SMALL * (THREADS - i) * 4)}};
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&workers[i].thread, NULL, call_repeatedly, &workers[i]) == 0);
+    for (int round = 0; round < ROUNDS; round++)
+        OK(usw_trim(usw_cuda(NULL)));
+    for (int i = 0; i < THREADS; i++) {
+        CHECK(pthread_join(workers[i].thread, NULL) == 0);
+        free_work(&workers[i].jobs[0]);
+        free_work(&workers[i].jobs[1]);
+        if (!shared)
+            CU(cuStreamDestroy, workers[i].stream);
+    }
+}
+
+static void eight_threads(void)
+{
+    CUstream shared = new_stream();
+    call_from_threads(NULL);
+    call_from_threads(shared);
+    call_from_threads(CU_STREAM_PER_THREAD);
+    CU(cuStreamDestroy, shared);
+}
+
+static void fault_is_reported_once_and_only_there(void)
+{
+    CUstream stream = new_stream(), other = new_stream();
+    work bad = make_work(SORT, SMALL), good = make_work(SUM_32, SMALL);
+    swap_offset(&bad, 3, -1);
+    OK(enqueue(&bad, stream));
+    CU(cuStreamSynchronize, stream);
+    OK(enqueue(&good, stream));
+    OK(usw_sync(usw_cuda(other)));
+    REFUSED(usw_check(usw_cuda(stream)), USW_INVALID, "index 3");
+    expect_result(&good, stream);
+    free_work(&bad);
+    free_work(&good);
+    CU(cuStreamDestroy, stream);
+    CU(cuStreamDestroy, other);
+}
+
+static void *leave_a_fault(void *bad)
+{
+    use_primary_context();
+    OK(enqueue(bad, CU_STREAM_PER_THREAD));
+    CU(cuStreamSynchronize, CU_STREAM_PER_THREAD);
+    return NULL;
+}
+
+/* The driver hands out the destroyed stream's handle again. */
+static void streams_come_and_go(void)
+{
+    work bad = make_work(SORT, SMALL), job = make_work(SUM_32, SMALL);
+    swap_offset(&bad, 2, 0);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, leave_a_fault, &bad) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    OK(usw_sync(usw_cuda(CU_STREAM_PER_THREAD)));
+
+    size_t settled = 0;
+    int faults = 0;
+    for (int i = 0; i < MANY; i++) {
+        CUstream stream = new_stream();
+        OK(enqueue(&job, stream));
+        faults += usw_sync(usw_cuda(stream)) == USW_INVALID;
+        if (i % 50 == 0)
+            expect_result(&job, stream);
+        CU(cuStreamDestroy, stream);
+        if (i == 2 * STREAM_STATES)
+            settled = free_memory();
+    }
+    CHECK(faults == 1); /* the ended thread's, once its stream was evicted */
+    CHECK(free_memory() + MEMORY_SLACK >= settled);
+    free_work(&bad);
+    free_work(&job);
+}
+
+/* Keeps the stream's work from ending. In the simulator it only seems not to. */
+static void hold_back(CUstream stream, const uint32_t *gate)
+{
+#ifdef SIMULATED
+    (void)stream, (void)gate;
+    sim_set.busy = true;
+#else
+    CU(cuStreamWaitValue32, stream, (CUdeviceptr)gate, 1, CU_STREAM_WAIT_VALUE_EQ);
+#endif
+}
+
+/* If a call waited for the GPU, or took a busy stream's scratch, this would hang or go wrong. */
+static void calls_never_wait(void)
+{
+    enum { STREAMS = STREAM_STATES + 8 };
+    static CUstream streams[STREAMS];
+    static work jobs[STREAMS];
+    uint32_t *gate;
+    CU(cuMemHostAlloc, (void **)&gate, sizeof *gate, CU_MEMHOSTALLOC_DEVICEMAP);
+    *gate = 0;
+    work large = make_work(SORT, LARGE);
+    for (int i = 0; i < STREAMS; i++) {
+        streams[i] = new_stream();
+        jobs[i] = make_work(i % SORT, 4 * SMALL);
+    }
+    OK(usw_preload(usw_cuda(NULL)));
+    /* The driver loads a kernel of its own to clear memory. */
+    run_work(&large, streams[0]);
+#ifdef SIMULATED
+    sim_counters before = sim_count;
+#endif
+    for (int i = 0; i < STREAMS; i++) {
+        hold_back(streams[i], gate);
+        OK(enqueue(&jobs[i], streams[i]));
+    }
+    OK(enqueue(&large, streams[1]));
+    OK(usw_check(usw_cuda(streams[1])));
+#ifdef SIMULATED
+    CHECK(sim_count.waits == before.waits && sim_count.handles > before.handles);
+    sim_set.busy = false;
+#endif
+    __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+    expect_result(&large, streams[1]);
+    for (int i = 0; i < STREAMS; i++) {
+        expect_result(&jobs[i], streams[i]);
+        free_work(&jobs[i]);
+        CU(cuStreamDestroy, streams[i]);
+    }
+    free_work(&large);
+    CU(cuMemFreeHost, gate);
+}
+
+void test_streams(void)
+{
+    RUN(every_kind_of_stream);
+    RUN(alternating_on_one_stream);
+    RUN(eight_threads);
+    RUN(fault_is_reported_once_and_only_there);
+    RUN(streams_come_and_go);
+    RUN(calls_never_wait);
+}
+
+/* Run with UPSWEEP_SYNC=1. */
+void test_sync_variable(void)
+{
+    CUstream stream = new_stream();
+    work job = make_work(SORT, SMALL);
+    run_work(&job, stream);
+    swap_offset(&job, 2, 0);
+    REFUSED(enqueue(&job, stream), USW_INVALID, "index 2");
+    OK(usw_sync(usw_cuda(stream)));
+    CU(cuGraphDestroy, capture_work(&job, stream));
+    free_work(&job);
+    CU(cuStreamDestroy, stream);
+}

@@ -1,0 +1,79 @@
+/* What the stream tests share. They reach the GPU, or the simulator, through the driver API. */
+#ifndef UPSWEEP_TESTS_STREAMS_SUPPORT_H
+#define UPSWEEP_TESTS_STREAMS_SUPPORT_H
+
+#include <cuda.h>
+#include <string.h>
+#include <upsweep.h>
+
+#ifdef SIMULATED
+#include "sim/controls.h"
+enum { SMALL = 300, LARGE = 12000, MANY = 400, ROUNDS = 3, MEMORY_SLACK = 0 };
+#else
+enum { SMALL = 3000, LARGE = 1500000, MANY = 10000, ROUNDS = 100, MEMORY_SLACK = 32 << 20 };
+#endif
+
+/* A driver function, by the symbol that cuda.h gives its name. Linking to the driver instead would
+ * keep the test from starting, and so from skipping, where there is none. */
+#define DRIVER(name) FIND_SYMBOL(name)
+#define FIND_SYMBOL(symbol) ((__typeof__(symbol) *)driver_symbol(#symbol))
+void *driver_symbol(const char *symbol);
+
+#define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
+#define CU(name, ...) CHECK(DRIVER(name)(__VA_ARGS__) == CUDA_SUCCESS)
+#define OK(call) CHECK((call) == USW_OK)
+#define REFUSED(call, status, words) CHECK((call) == (status) && strstr(usw_error(), words))
+_Noreturn void check_failed(const char *condition, const char *file, int line);
+
+#define RUN(test) run_test(#test, test)
+void run_test(const char *name, void (*test)(void));
+
+typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS } work_kind;
+
+/* One library call, its arrays on the device, and the result that a serial loop gives. */
+typedef struct {
+    work_kind kind;
+    int64_t n, segments;
+    void *in, *out;
+    int32_t *offsets;
+    void *expected;
+    size_t out_bytes;
+    usw_scratch scratch;
+} work;
+
+work make_work(work_kind kind, int64_t n);
+void free_work(work *job);
+size_t scratch_bytes(const work *job);
+usw_status enqueue(const work *job, CUstream stream);
+/* Waits, compares the output, and spoils it for the next run. */
+void expect_result(const work *job, CUstream stream);
+void run_work(const work *job, CUstream stream);
+void run_new_work(work_kind kind, int64_t n, CUstream stream);
+/* Sets one offset of a sort, and returns what it was. */
+int32_t swap_offset(const work *job, int64_t index, int32_t value);
+
+static inline void *pointer(CUdeviceptr address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr): the driver's own convention */
+}
+
+void *device_bytes(size_t bytes);
+void free_device(void *at);
+void copy_bytes(void *to, const void *from, size_t bytes, CUstream stream);
+size_t free_memory(void);
+CUcontext current_context(void);
+void use_primary_context(void);
+CUstream new_stream(void);
+CUgraph capture_work(const work *job, CUstream stream);
+void launch_once(CUgraph graph, CUstream stream);
+
+void test_first_call(void);
+void test_graphs(void);
+void test_streams(void);
+void test_sync_variable(void);
+void test_scratch(void);
+void test_pointers(void);
+void test_contexts(void);
+void test_failures(void);
+
+#endif
