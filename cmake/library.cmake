@@ -10,10 +10,11 @@ target_compile_options(upsweep_internal INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-f
 set(UPSWEEP_SYSTEM_LIBRARIES OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(upsweep_internal INTERFACE ${UPSWEEP_SYSTEM_LIBRARIES})
 
+set(UPSWEEP_SANITIZERS "address,undefined" CACHE STRING "What the tests are checked with")
 add_library(upsweep_sanitizers INTERFACE)
 target_compile_options(upsweep_sanitizers INTERFACE -O1 -g1 -UNDEBUG -fno-omit-frame-pointer
-                       -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(upsweep_sanitizers INTERFACE -fsanitize=address,undefined)
+                       -fsanitize=${UPSWEEP_SANITIZERS} -fno-sanitize-recover=all)
+target_link_options(upsweep_sanitizers INTERFACE -fsanitize=${UPSWEEP_SANITIZERS})
 
 # The tests' build: small tiles let small inputs reach every path.
 add_library(upsweep_checked INTERFACE)

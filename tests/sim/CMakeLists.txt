@@ -5,7 +5,8 @@ endif()
 
 # Apart from the product's libraries, whose users must never find this libcuda.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-set(kernel_flags -fno-strict-aliasing -Wno-unused-function)
+# ThreadSanitizer is for the host code: a kernel's fibers all share one thread.
+set(kernel_flags -fno-strict-aliasing -fno-sanitize=thread -Wno-unused-function)
 
 add_library(sim_driver SHARED contexts.c driver.c graphs.c kernels.c memory.c threads.c)
 set_target_properties(sim_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
@@ -40,13 +41,15 @@ list(TRANSFORM layers APPEND _checked)
 target_link_libraries(upsweep_simulated PUBLIC ${layers} sim_driver sim_nvrtc)
 target_link_options(upsweep_simulated INTERFACE LINKER:--no-as-needed)
 
+add_library(sim_kernel_flags INTERFACE)
+target_compile_options(sim_kernel_flags INTERFACE ${kernel_flags})
+
 # The simulator's image of a kernel is the path of a module built by the host compiler.
 function(upsweep_build_module name source)
     add_library(sim_${name} MODULE EXCLUDE_FROM_ALL ${source})
     set_source_files_properties(${source} PROPERTIES LANGUAGE C)
     target_compile_definitions(sim_${name} PRIVATE ${ARGN})
-    target_compile_options(sim_${name} PRIVATE ${kernel_flags})
-    target_link_libraries(sim_${name} PRIVATE upsweep_checked sim_driver)
+    target_link_libraries(sim_${name} PRIVATE upsweep_checked sim_driver sim_kernel_flags)
     add_dependencies(upsweep_simulated sim_${name})
     set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.path)
     file(CONFIGURE OUTPUT ${image} CONTENT "${CMAKE_CURRENT_BINARY_DIR}/libsim_${name}.so" @ONLY)
@@ -55,3 +58,15 @@ endfunction()
 
 upsweep_for_each_kernel(upsweep_build_module)
 upsweep_embed_kernels(upsweep_simulated "${images}" SMALL_TILES)
+
+add_executable(faulty_kernel faulty_kernel.c)
+target_link_libraries(faulty_kernel PRIVATE upsweep_checked sim_driver sim_kernel_flags)
+foreach(case "no_mistake=right result" "index_order=threads spin" "early_flag=wrong result"
+        "no_await=before await_previous_kernel" "misaligned=misaligned copy"
+        "early_read=wrong result" "divergent=divergent barrier" "absent_lane=others never reach"
+        "overrun=heap-buffer-overflow")
+    string(REGEX MATCH "(.*)=(.*)" case "${case}")
+    set(test simulator_${CMAKE_MATCH_1})
+    add_test(NAME ${test} COMMAND faulty_kernel ${CMAKE_MATCH_1})
+    set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "${CMAKE_MATCH_2}")
+endforeach()

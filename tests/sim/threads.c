@@ -87,7 +87,7 @@ static _Noreturn void stop(const char *reason)
     (void)fprintf(stderr, "simulator: %s, in kernel %s, block %d, thread %d\n", reason,
                   grid->kernel->name, current ? sim_block_index() : 0,
                   current ? current->index : 0);
-    abort();
+    _Exit(EXIT_FAILURE);
 }
 
 static void *needed(void *memory)
