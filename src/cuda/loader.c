@@ -178,7 +178,8 @@ static usw_status add_kernel(context_state *context, const kernel_recipe *recipe
     memcpy(added->entry, recipe->entry, entry_bytes);
     added->program = code;
     added->next = context->kernels[bucket];
-    *loaded = context->kernels[bucket] = added;
+    context->kernels[bucket] = added;
+    *loaded = added;
     return USW_OK;
 }
 

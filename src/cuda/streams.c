@@ -83,10 +83,12 @@ usw_status hold_stream(const entered_stream *entered, stream_state **held)
     CUstreamCaptureMode mode;
     if (!state && (status = relax_capture_rules(&mode)) == USW_OK)
         status = restore_capture_rules(mode, claim_state(context, id, &state));
-    if (status == USW_OK)
+    bool found = state && status == USW_OK;
+    if (found)
         state->holders++;
     pthread_mutex_unlock(&context->lock);
-    TRY(status);
+    if (!found)
+        return status;
     pthread_mutex_lock(&state->lock);
     *held = state;
     return USW_OK;

@@ -229,7 +229,7 @@ CUresult cuUserObjectRelease(CUuserObject object, unsigned count)
 CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags)
 {
     ENTER();
-    append(graph, object, NULL);
+    append(graph, object, &(operation){0});
     if (flags & CU_GRAPH_USER_OBJECT_MOVE)
         object->references -= count;
     return CUDA_SUCCESS;

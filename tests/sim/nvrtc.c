@@ -40,7 +40,10 @@ static bool write_file(nvrtcProgram program, const char *name, const char *text)
         *slash = '/';
     }
     FILE *file = fopen(path, "w");
-    return file && (fputs(text, file) >= 0) & (fclose(file) == 0);
+    if (!file)
+        return false;
+    bool written = fputs(text, file) >= 0;
+    return fclose(file) == 0 && written;
 }
 
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *name,
@@ -126,7 +129,7 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *prog)
 }
 
 /* NVRTC hands each text back through a pair of functions. */
-#define TEXT_GETTERS(name, field)                                                                  \
+#define TEXT_GETTERS(name, field, bytes, text)                                                     \
     nvrtcResult name##Size(nvrtcProgram prog, size_t *bytes)                                       \
     {                                                                                              \
         *bytes = strlen(prog->field) + 1;                                                          \
@@ -138,9 +141,9 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *prog)
         return NVRTC_SUCCESS;                                                                      \
     }
 
-TEXT_GETTERS(nvrtcGetCUBIN, module)
-TEXT_GETTERS(nvrtcGetPTX, module)
-TEXT_GETTERS(nvrtcGetProgramLog, log)
+TEXT_GETTERS(nvrtcGetCUBIN, module, cubinSizeRet, cubin)
+TEXT_GETTERS(nvrtcGetPTX, module, ptxSizeRet, ptx)
+TEXT_GETTERS(nvrtcGetProgramLog, log, logSizeRet, log)
 
 nvrtcResult nvrtcGetNumSupportedArchs(int *numArchs)
 {

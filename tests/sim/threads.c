@@ -70,12 +70,6 @@ static jump_buffer scheduler;
 static uint64_t random_state, turn, idle_pauses;
 static bool seeded, lanes_descend, grid_has_awaited;
 
-void sim_seed(uint64_t seed)
-{
-    random_state = seed;
-    seeded = true;
-}
-
 static uint32_t random_below(uint32_t limit)
 {
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
@@ -224,7 +218,8 @@ void sim_run_grid(const sim_grid *launched)
 {
     if (!seeded) {
         const char *seed = getenv("UPSWEEP_SIM_SEED");
-        sim_seed(seed ? strtoull(seed, NULL, 10) : 1);
+        random_state = seed ? strtoull(seed, NULL, 10) : 1;
+        seeded = true;
     }
     grid = launched;
     grid_has_awaited = false;

@@ -22,10 +22,8 @@ typedef struct {
     const void *arguments;
 } sim_grid;
 
-/* One grid at a time. */
-void sim_run_grid(const sim_grid *grid);
-/* Restarts the random choices, which UPSWEEP_SIM_SEED sets at first. */
-void sim_seed(uint64_t seed);
+/* One grid at a time. UPSWEEP_SIM_SEED seeds the random choices. */
+void sim_run_grid(const sim_grid *launched);
 
 typedef enum {
     SIM_SYNC,

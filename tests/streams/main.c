@@ -1,4 +1,4 @@
-/* With no argument, runs the tests that can share a process. */
+/* Runs the tests named on the command line, or else all that can share a process. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 enum { SKIPPED = 77 };
 
 static void *driver_library;
+static char **chosen;
 
 void *driver_symbol(const char *symbol)
 {
@@ -25,6 +26,11 @@ void check_failed(const char *condition, const char *file, int line)
 
 void run_test(const char *name, void (*test)(void))
 {
+    char **match = chosen;
+    while (*match && strcmp(*match, name) != 0)
+        match++;
+    if (*chosen && !*match)
+        return;
     puts(name);
     (void)fflush(stdout);
     test();
@@ -33,6 +39,7 @@ void run_test(const char *name, void (*test)(void))
 int main(int argc, char **argv)
 {
     const char *group = argc > 1 ? argv[1] : "";
+    chosen = argv + 1;
     driver_library = dlopen("libcuda.so.1", RTLD_NOW);
 #ifdef SIMULATED
     sim_set.memory_bytes = 64 << 20;
@@ -49,7 +56,7 @@ int main(int argc, char **argv)
     CU(cuInit, 0);
     use_primary_context();
     if (strcmp(group, "sync_variable") == 0) {
-        RUN(test_sync_variable);
+        test_sync_variable();
         return 0;
     }
     RUN(test_first_call);

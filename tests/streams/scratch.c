@@ -113,7 +113,7 @@ static void scans_across_the_epochs_wrap(void)
     CUstream stream = new_stream();
     work jobs[] = {make_work(SUM_32, LARGE), make_work(SUM_32, LARGE - 1)};
     run_work(&jobs[0], stream);
-    stream_control *control, fresh = {.ticket = (uint64_t)(UINT32_MAX - CALLS / 2) << 32};
+    stream_control *control = NULL, fresh = {.ticket = (uint64_t)(UINT32_MAX - CALLS / 2) << 32};
     OK(cuda_run(stream, CALL_SCAN, &(footprint){0}, find_control, (void *)&control));
     /* In real use the first epochs' tile states were cleared or replaced long before. */
     for (int i = 0; i < CALLS; i++)

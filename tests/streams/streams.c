@@ -166,8 +166,6 @@ static void calls_never_wait(void)
         jobs[i] = make_work(i % SORT, 4 * SMALL);
     }
     OK(usw_preload(usw_cuda(NULL)));
-    /* The driver loads a kernel of its own to clear memory. */
-    run_work(&large, streams[0]);
 #ifdef SIMULATED
     sim_counters before = sim_count;
 #endif
