@@ -10,6 +10,6 @@ size_t cpu_scan_scratch(int threads, const scan_job *job);
 size_t cpu_sort_scratch(int threads, const sort_job *job);
 usw_status cpu_trim(void);
 /* The instruction set in use: "avx512", "avx2", "neon" or "plain". */
-const char *cpu_isa_name(void);
+const char *cpu_instruction_set(void);
 
 #endif

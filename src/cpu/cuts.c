@@ -1,0 +1,243 @@
+#include "cpu/cuts.h"
+
+#include "base/status.h"
+#include "cpu/team.h"
+#include "cpu/tuning.h"
+
+/* A range may end at n, so that position has a bit too. */
+static int64_t bitmap_words(int64_t n)
+{
+    return n / 64 + 1;
+}
+
+void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64_t n)
+{
+    int64_t words = segments->cut == USW_BY_RANGES ? bitmap_words(n) : 0;
+    cut->segments = segments;
+    cut->firsts = arena_take(scratch, words, sizeof(uint64_t));
+    cut->covered = arena_take(scratch, words, sizeof(uint64_t));
+}
+
+static int64_t offset_at(const usw_segments *segments, int64_t index)
+{
+    return read_index(segments->begins, segments->type, index);
+}
+
+typedef struct {
+    const usw_segments *segments;
+    int64_t n;
+    _Atomic int64_t first_bad;
+} offsets_check;
+
+static void check_some_offsets(void *context, int worker, int64_t chunk)
+{
+    (void)worker;
+    offsets_check *check = context;
+    const usw_segments *segments = check->segments;
+    int64_t first = chunk * CPU_CHECK_ITEMS;
+    int64_t last = usw_min(first + CPU_CHECK_ITEMS, segments->count);
+    if (!chosen_kernels()->offsets_fall(segments->begins, segments->type, first, last - first) &&
+        (uint64_t)offset_at(segments, last) <= (uint64_t)check->n)
+        return;
+    for (int64_t index = first, floor = 0; index <= last; index++) {
+        int64_t offset = offset_at(segments, index);
+        if (offset < floor || offset > check->n) {
+            lower_to(&check->first_bad, index);
+            return;
+        }
+        floor = offset;
+    }
+}
+
+static fault check_offsets(const usw_segments *segments, int64_t n, int threads)
+{
+    offsets_check check = {segments, n, INT64_MAX};
+    share_out(threads, segments->count / CPU_CHECK_ITEMS + 1, check_some_offsets, &check);
+    int64_t index = check.first_bad;
+    if (index == INT64_MAX)
+        return (fault){.kind = FAULT_NONE};
+    return (fault){.kind = FAULT_OFFSET, .index = index, .value = offset_at(segments, index)};
+}
+
+/* Bit i of the result is the parity of bits 0 to i. */
+static uint64_t running_parity(uint64_t bits)
+{
+    for (int shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Marks where ranges begin and end. Up to the first overlap those marks alternate, so their running
+ * parity is the covered items, and a beginning that turns it off lies in another range. */
+static fault map_ranges(cuts *cut, int64_t n)
+{
+    const usw_segments *segments = cut->segments;
+    uint64_t *firsts = cut->firsts, *ends = cut->covered;
+    int64_t words = bitmap_words(n), overlap = INT64_MAX;
+    memset(firsts, 0, words * sizeof *firsts);
+    memset(ends, 0, words * sizeof *ends);
+    for (int64_t index = 0; index < segments->count; index++) {
+        int64_t begin = offset_at(segments, index);
+        int64_t end = read_index(segments->ends, segments->type, index);
+        if (end <= begin)
+            continue;
+        if (begin < 0 || end > n)
+            return (fault){
+                .kind = FAULT_RANGE, .index = index, .value = begin < 0 || begin > n ? begin : end};
+        if (firsts[begin >> 6] >> (begin & 63) & 1)
+            overlap = usw_min(overlap, begin);
+        firsts[begin >> 6] |= (uint64_t)1 << (begin & 63);
+        ends[end >> 6] |= (uint64_t)1 << (end & 63);
+    }
+    uint64_t inside = 0;
+    for (int64_t word = 0; word < words; word++) {
+        uint64_t marks = firsts[word] ^ ends[word];
+        uint64_t covered = marks ? running_parity(marks) ^ inside : inside;
+        uint64_t twice = firsts[word] & ~covered;
+        if (twice)
+            overlap = usw_min(overlap, 64 * word + __builtin_ctzll(twice));
+        cut->covered[word] = covered;
+        inside = -(covered >> 63);
+    }
+    return (fault){.kind = overlap == INT64_MAX ? FAULT_NONE : FAULT_OVERLAP, .index = overlap};
+}
+
+usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t given = live.at ? read_index(live.at, live.type, 0) : n;
+    int64_t count = usw_min(usw_max(given, 0), n);
+    cut->bad_live = (fault){
+        .kind = count == given ? FAULT_NONE : FAULT_LIVE, .call = call, .value = given, .n = n};
+    cut->all = (item_range){0, count};
+
+    fault found = {.kind = FAULT_NONE};
+    if (segments->cut == USW_BY_RANGES) {
+        found = map_ranges(cut, n);
+    } else if (segments->cut == USW_BY_OFFSETS) {
+        found = check_offsets(segments, n, threads);
+        cut->all = (item_range){usw_min(offset_at(segments, 0), count),
+                                usw_min(offset_at(segments, segments->count), count)};
+    }
+    found.call = call;
+    found.n = n;
+    return fail_with(&found);
+}
+
+int64_t find_bit(const uint64_t *bits, bool value, int64_t from, int64_t limit)
+{
+    uint64_t flip = value ? 0 : UINT64_MAX;
+    for (; from < limit; from = (from | 63) + 1) {
+        uint64_t rest = (bits[from >> 6] ^ flip) >> (from & 63);
+        if (rest)
+            return usw_min(from + __builtin_ctzll(rest), limit);
+    }
+    return limit;
+}
+
+/* Of item `64 * word + i`, in bit i. */
+static uint64_t range_borders(const cuts *cut, int64_t word)
+{
+    return cut->firsts[word] | ~cut->covered[word];
+}
+
+bool next_range(const cuts *cut, segment_walk *walk, int64_t limit)
+{
+    int64_t begin = find_bit(cut->firsts, true, walk->items.end, limit), end = begin + 1;
+    if (begin == limit)
+        return false;
+    for (; end < cut->all.end; end = (end | 63) + 1) {
+        uint64_t rest = range_borders(cut, end >> 6) >> (end & 63);
+        if (rest) {
+            end += __builtin_ctzll(rest);
+            break;
+        }
+    }
+    walk->items = (item_range){begin, usw_min(end, cut->all.end)};
+    return true;
+}
+
+/* Where segment `index` begins, which may be one past the last. */
+static int64_t segment_begin(const usw_segments *segments, int64_t index)
+{
+    return segments->cut == USW_BY_OFFSETS ? offset_at(segments, index) : index * segments->length;
+}
+
+/* How many segments begin before `position`. */
+static int64_t segments_before(const usw_segments *segments, int64_t position)
+{
+    if (segments->cut != USW_BY_OFFSETS)
+        return position ? (position - 1) / segments->length + 1 : 0;
+    int64_t low = 0, high = segments->count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (offset_at(segments, middle) < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static segment_walk walk_before(const usw_segments *segments, int64_t index)
+{
+    return (segment_walk){.items.end = segment_begin(segments, index), .index = index - 1};
+}
+
+segment_walk walk_from(const cuts *cut, int64_t position)
+{
+    if (cut->segments->cut == USW_BY_RANGES)
+        return (segment_walk){.items.end = position};
+    return walk_before(cut->segments, segments_before(cut->segments, position));
+}
+
+segment_walk walk_around(const cuts *cut, int64_t position)
+{
+    return walk_before(cut->segments, segments_before(cut->segments, position + 1) - 1);
+}
+
+item_range segment_items(const cuts *cut, int64_t index)
+{
+    return (item_range){usw_min(segment_begin(cut->segments, index), cut->all.end),
+                        usw_min(segment_begin(cut->segments, index + 1), cut->all.end)};
+}
+
+ALWAYS_INLINE void mark_offsets(const usw_segments *segments, usw_type type, item_range items,
+                                uint8_t *borders)
+{
+    const void *offsets = segments->begins;
+    int64_t end = segments_before(segments, items.end + 1);
+#pragma GCC unroll 4
+    for (int64_t index = segments_before(segments, items.begin); index < end; index++)
+        borders[read_index(offsets, type, index) - items.begin] = 1;
+}
+
+static void mark_ranges(const cuts *cut, item_range items, uint8_t *borders)
+{
+    for (int64_t at = items.begin; at <= items.end; at = (at | 63) + 1) {
+        int64_t left = items.end + 1 - at;
+        uint64_t bits = range_borders(cut, at >> 6) >> (at & 63) & low_bits(usw_min(left, 64));
+        for (; bits; bits &= bits - 1)
+            borders[at - items.begin + __builtin_ctzll(bits)] = 1;
+    }
+}
+
+void mark_borders(const cuts *cut, item_range items, uint8_t *borders)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t count = items.end - items.begin;
+    memset(borders, 0, count + 1);
+    if (segments->cut == USW_BY_RANGES) {
+        mark_ranges(cut, items, borders);
+    } else if (segments->cut != USW_BY_OFFSETS) {
+        int64_t length = segments->length;
+        for (int64_t at = usw_round_up(items.begin, length); at <= items.end; at += length)
+            borders[at - items.begin] = 1;
+    } else if (segments->type == USW_I32 || segments->type == USW_U32) {
+        mark_offsets(segments, USW_U32, items, borders);
+    } else {
+        mark_offsets(segments, USW_I64, items, borders);
+    }
+    borders[0] |= items.begin == cut->all.begin;
+    borders[count] |= items.end == cut->all.end;
+}

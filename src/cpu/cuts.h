@@ -1,0 +1,66 @@
+/* Where the segments lie, once they are checked and clipped to `live`. Scan and sort share this. */
+#ifndef UPSWEEP_CPU_CUTS_H
+#define UPSWEEP_CPU_CUTS_H
+
+#include <upsweep/math.h>
+
+#include "algebra/fault.h"
+#include "base/arena.h"
+#include "cpu/isa.h"
+
+typedef struct {
+    int64_t begin, end;
+} item_range;
+
+typedef struct {
+    const usw_segments *segments;
+    item_range all; /* no segment has an item outside this */
+    /* Ranges become two bits an item, which also puts them in order. */
+    uint64_t *firsts, *covered;
+    fault bad_live; /* to report once the work is done */
+} cuts;
+
+void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64_t n);
+usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads);
+
+/* Sets borders[i] to 1 if no segment holds both item `items.begin + i` and the one before it, and
+ * otherwise to 0, for every i up to and including the number of items. Not for keys. */
+void mark_borders(const cuts *cut, item_range items, uint8_t *borders);
+
+/* The first position in [from, limit) whose bit is `value`, or `limit`. */
+int64_t find_bit(const uint64_t *bits, bool value, int64_t from, int64_t limit);
+
+/* A walk over segments that are not empty, in the order of their items. */
+typedef struct {
+    item_range items;
+    int64_t index; /* not for ranges */
+} segment_walk;
+
+/* The next step finds the first segment that begins at or after `position`. */
+segment_walk walk_from(const cuts *cut, int64_t position);
+/* The next step finds the segment that holds that item. Not for ranges. */
+segment_walk walk_around(const cuts *cut, int64_t position);
+/* Of any segment, also an empty one. Not for ranges. */
+item_range segment_items(const cuts *cut, int64_t index);
+bool next_range(const cuts *cut, segment_walk *walk, int64_t limit);
+
+/* Steps to the next segment, if it begins before `limit`, which is at most cut->all.end. */
+static inline bool next_segment(const cuts *cut, segment_walk *walk, int64_t limit)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t begin = walk->items.end, end;
+    if (begin >= limit)
+        return false;
+    if (segments->cut == USW_BY_RANGES)
+        return next_range(cut, walk, limit);
+    do {
+        walk->index++;
+        end = segments->cut == USW_BY_OFFSETS
+                  ? read_index(segments->begins, segments->type, walk->index + 1)
+                  : begin + segments->length;
+    } while (end == begin);
+    walk->items = (item_range){begin, usw_min(end, cut->all.end)};
+    return true;
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* The inner loops that each instruction set supplies. kernels/ holds their one source. */
+#ifndef UPSWEEP_CPU_ISA_H
+#define UPSWEEP_CPU_ISA_H
+
+#include <upsweep.h>
+
+#include "algebra/order.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { CACHE_LINE = 64 };
+
+/* What vector code can scan. Flipping bits on the way in and out makes "and" of "or", and min and
+ * the signed forms of max. */
+typedef enum {
+    SUM_U32,
+    SUM_U64,
+    PRODUCT_U32,
+    PRODUCT_U64,
+    MAX_U32,
+    MAX_U64,
+    OR_U32,
+    OR_U64,
+    XOR_U32,
+    XOR_U64,
+    SUM_F32,
+    SUM_F64,
+    PRODUCT_F32,
+    PRODUCT_F64,
+    MAX_F32,
+    MAX_F64,
+    SUM_C64,
+    ALGEBRAS
+} algebra;
+
+/* Consecutive rows of `width` items. A block of a plain array has rows of one. */
+typedef struct {
+    const char *in;
+    char *out;
+    size_t rows, width;
+    size_t in_stride, out_stride; /* in bytes */
+    const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
+    uint64_t flip;
+    /* The rest is for rows of one item. */
+    const void *init;  /* combined with every head, or NULL */
+    const void *start; /* what an exclusive scan gives at a head; NULL for an inclusive one */
+    const char *ahead; /* as many bytes from here on are prefetched */
+    bool stream;       /* write past the caches */
+} scan_run;
+
+/* A prefix is a row: what the run's segment has come to before it. A one-item prefix is followed by
+ * a second item, in which a float sum keeps what the first lost to rounding. */
+typedef struct {
+    /* Sets `total` to what the run adds to the prefix or, if it has a head, replaces it with. */
+    void (*fold)(const scan_run *run, void *total);
+    /* Scans the run, and moves the prefix past it. */
+    void (*scan)(const scan_run *run, void *prefix);
+    /* Moves the prefix past another run, by its total alone, to the same bits. */
+    void (*advance)(const scan_run *run, void *prefix, const void *total, bool restart);
+} vector_leaves;
+
+typedef struct {
+    uint64_t any_bits;
+    int64_t nonzero;
+} count_summary;
+
+/* Ranks are 64 bits wide for 64-bit keys, and otherwise 32. */
+typedef struct {
+    uint64_t least, greatest;
+} rank_range;
+
+/* Segments for the sorting network. The arrays have NETWORK_SLACK items to spare. */
+typedef struct {
+    const uint32_t *words;
+    const uint32_t *ends; /* of each segment, none empty; the first begins at 0 */
+    size_t segments;
+    uint32_t longest;
+    uint32_t position_mask; /* the low bits of each word give way to its place in its segment */
+    uint32_t *order;        /* out: where each word came from */
+    uint32_t *sorted;       /* out: the other bits; below them, one that tells segments apart */
+    uint32_t *work;
+} network_job;
+
+enum { NETWORK_SLACK = 256 };
+
+typedef struct {
+    const char *name;
+    vector_leaves leaves[ALGEBRAS];
+
+    void (*convert)(void *to, usw_type to_type, const void *from, usw_type from_type, size_t count);
+    void (*reverse)(void *to, const void *from, size_t bytes, size_t count);
+    /* differs[i] = keys[i] != keys[i + 1] */
+    void (*compare_keys)(uint8_t *differs, const void *keys, usw_type type, size_t count);
+    /* Whether any of the `count` offsets from `first` on is negative, or above the next one. */
+    bool (*offsets_fall)(const void *offsets, usw_type type, int64_t first, size_t count);
+    count_summary (*summarise)(const void *counts, size_t bytes, size_t count);
+
+    rank_range (*rank)(void *ranks, const void *keys, size_t key_bytes, size_t count,
+                       const key_order *order);
+    /* The usual key of each 32-bit rank. */
+    void (*unrank)(void *keys, const uint32_t *ranks, size_t key_bytes, size_t count,
+                   const key_order *order);
+    /* words[i] = (ranks[i] - least) * 2^shift, rounded down. The shift may be negative. */
+    void (*scale)(uint32_t *words, const void *ranks, size_t key_bytes, size_t count,
+                  uint64_t least, int shift);
+    /* falls[i] = ranks[i + 1] < ranks[i], where `words`, if given, tie. Says if any is set. */
+    bool (*find_falls)(uint8_t *falls, const void *ranks, size_t key_bytes, size_t count,
+                       const uint32_t *words);
+    void (*sort_words)(const network_job *job);
+    /* to[i] = from[order[i]] */
+    void (*gather)(void *to, const void *from, size_t bytes, const uint32_t *order, size_t count);
+    /* to[slots[i]] = from[i] */
+    void (*scatter)(void *to, const void *from, size_t bytes, const size_t *slots, size_t count);
+    /* to[i] = first + order[i], or first + i */
+    void (*number)(void *to, size_t bytes, int64_t first, const uint32_t *order, size_t count);
+} isa_kernels;
+
+extern const isa_kernels plain_kernels, neon_kernels, avx2_kernels, avx512_kernels;
+
+/* The best that the processor has and UPSWEEP_ISA allows, or NULL if that names no set. */
+const isa_kernels *chosen_kernels(void);
+usw_status refuse_isa_setting(void);
+
+#endif

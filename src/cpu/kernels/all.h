@@ -1,0 +1,17 @@
+/* Every kernel, for the instruction set whose header was included before this one. */
+#ifndef UPSWEEP_CPU_KERNELS_ALL_H
+#define UPSWEEP_CPU_KERNELS_ALL_H
+
+#include "cpu/kernels/inspect.h"
+#include "cpu/kernels/move.h"
+#include "cpu/kernels/network.h"
+#include "cpu/kernels/ranks.h"
+#include "cpu/kernels/scan_leaves.h"
+
+#define ALL_KERNELS                                                                                \
+    .leaves = {EACH_ALGEBRA(LIST_LEAVES)}, .convert = convert, .reverse = reverse,                 \
+    .compare_keys = compare_keys, .offsets_fall = offsets_fall, .summarise = summarise,            \
+    .rank = rank, .unrank = unrank, .scale = scale, .find_falls = find_falls,                      \
+    .sort_words = sort_words, .gather = gather, .scatter = scatter, .number = number
+
+#endif

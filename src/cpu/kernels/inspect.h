@@ -1,0 +1,83 @@
+/* Loops that look at keys, offsets and counts. The compiler vectorises them. */
+#ifndef UPSWEEP_CPU_KERNELS_INSPECT_H
+#define UPSWEEP_CPU_KERNELS_INSPECT_H
+
+#include "algebra/convert.h"
+#include "cpu/isa.h"
+
+ALWAYS_INLINE bool next_key_differs(const void *keys, usw_type type, size_t at)
+{
+    if (type_is_complex(type)) {
+        complex128 a = read_c128(keys, type, at), b = read_c128(keys, type, at + 1);
+        return (a.re != b.re) | (a.im != b.im);
+    }
+    if (type == USW_F64)
+        return read_f64(keys, type, at) != read_f64(keys, type, at + 1);
+    if (type_is_real(type))
+        return read_f32(keys, type, at) != read_f32(keys, type, at + 1);
+    return read_integer(keys, type, at) != read_integer(keys, type, at + 1);
+}
+
+ALWAYS_INLINE void compare_keys_of(uint8_t *restrict differs, const void *keys, usw_type type,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        differs[i] = next_key_differs(keys, type, i);
+}
+
+static void compare_keys(uint8_t *differs, const void *keys, usw_type type, size_t count)
+{
+    switch (type) {
+    case USW_BOOL: compare_keys_of(differs, keys, USW_BOOL, count); break;
+    case USW_I8:
+    case USW_U8: compare_keys_of(differs, keys, USW_U8, count); break;
+    case USW_I16:
+    case USW_U16: compare_keys_of(differs, keys, USW_U16, count); break;
+    case USW_I32:
+    case USW_U32: compare_keys_of(differs, keys, USW_U32, count); break;
+    case USW_I64:
+    case USW_U64: compare_keys_of(differs, keys, USW_U64, count); break;
+    case USW_F32: compare_keys_of(differs, keys, USW_F32, count); break;
+    case USW_F64: compare_keys_of(differs, keys, USW_F64, count); break;
+    default: compare_keys_of(differs, keys, type, count);
+    }
+}
+
+ALWAYS_INLINE bool offsets_fall_of(const void *offsets, usw_type type, int64_t first, size_t count)
+{
+    uint64_t signs = 0;
+    for (size_t i = first; i < first + count; i++) {
+        uint64_t offset = read_index(offsets, type, i);
+        signs |= offset | (read_index(offsets, type, i + 1) - offset);
+    }
+    return signs >> 63;
+}
+
+static bool offsets_fall(const void *offsets, usw_type type, int64_t first, size_t count)
+{
+    switch (type) {
+    case USW_I32: return offsets_fall_of(offsets, USW_I32, first, count);
+    case USW_U32: return offsets_fall_of(offsets, USW_U32, first, count);
+    default: return offsets_fall_of(offsets, USW_I64, first, count);
+    }
+}
+
+static count_summary summarise(const void *counts, size_t bytes, size_t count)
+{
+    if (bytes == 4) {
+        uint32_t any_bits = 0, nonzero = 0;
+        for (const uint32_t *at = counts, *end = at + count; at < end; at++) {
+            any_bits |= *at;
+            nonzero += *at != 0;
+        }
+        return (count_summary){any_bits, nonzero};
+    }
+    count_summary summary = {0, 0};
+    for (const uint64_t *at = counts, *end = at + count; at < end; at++) {
+        summary.any_bits |= *at;
+        summary.nonzero += *at != 0;
+    }
+    return summary;
+}
+
+#endif

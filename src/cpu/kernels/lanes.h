@@ -1,0 +1,117 @@
+/* The built-in operators on whole vectors. A lane is one item: one word or two. `kind` is always a
+ * constant, so each function folds to a few instructions. */
+#ifndef UPSWEEP_CPU_KERNELS_LANES_H
+#define UPSWEEP_CPU_KERNELS_LANES_H
+
+#include "algebra/convert.h"
+#include "cpu/simd/vector.h"
+
+ALWAYS_INLINE unsigned lane_words(algebra kind)
+{
+    return kind == SUM_C64 ? 2 : 1 + kind % 2;
+}
+
+/* Whether neither grouping nor order can change a result's bits. */
+ALWAYS_INLINE bool is_exact(algebra kind)
+{
+    return kind < SUM_F32;
+}
+
+ALWAYS_INLINE bool is_float_sum(algebra kind)
+{
+    return kind == SUM_F32 || kind == SUM_F64 || kind == SUM_C64;
+}
+
+ALWAYS_INLINE vector splat_lane(algebra kind, uint64_t bits)
+{
+    return lane_words(kind) == 1 ? splat((uint32_t)bits) : (vector)((u64_vector){0} + bits);
+}
+
+ALWAYS_INLINE vector load_lane(algebra kind, const void *item)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, item, 4 * lane_words(kind));
+    return splat_lane(kind, bits);
+}
+
+ALWAYS_INLINE void store_lane(algebra kind, void *item, vector lanes)
+{
+    uint64_t bits = ((u64_vector)lanes)[0];
+    memcpy(item, &bits, 4 * lane_words(kind));
+}
+
+ALWAYS_INLINE vector spread_last(algebra kind, vector lanes)
+{
+    return permute(lanes, word_indices() % lane_words(kind) + (WORDS - lane_words(kind)));
+}
+
+/* The bits to flip in every item. Most algebras have none, and then it costs nothing. */
+ALWAYS_INLINE vector flipped_bits(algebra kind, const scan_run *run)
+{
+    bool flips = (kind >= MAX_U32 && kind <= OR_U64) || kind == MAX_F32 || kind == MAX_F64;
+    return splat_lane(kind, flips ? run->flip : 0);
+}
+
+/* Leaves the other operand as it was, bit for bit. */
+ALWAYS_INLINE vector neutral(algebra kind)
+{
+    switch (kind) {
+    case PRODUCT_U32:
+    case PRODUCT_U64: return splat_lane(kind, 1);
+    case SUM_C64:
+    case SUM_F32: return (vector)(-(f32_vector){0});
+    case SUM_F64: return (vector)(-(f64_vector){0});
+    case PRODUCT_F32: return (vector)((f32_vector){0} + 1);
+    case PRODUCT_F64: return (vector)((f64_vector){0} + 1);
+    case MAX_F32: return (vector)((f32_vector){0} - INFINITY);
+    case MAX_F64: return (vector)((f64_vector){0} - (double)INFINITY);
+    default: return splat(0);
+    }
+}
+
+ALWAYS_INLINE vector blend_bits(vector which, vector yes, vector no)
+{
+    return (yes & which) | (no & ~which);
+}
+
+/* As algebra/operators.h does it for one item. */
+ALWAYS_INLINE vector combine(algebra kind, vector a, vector b)
+{
+    u64_vector wide_a = (u64_vector)a, wide_b = (u64_vector)b;
+    f32_vector f32_a = (f32_vector)a, f32_b = (f32_vector)b;
+    f64_vector f64_a = (f64_vector)a, f64_b = (f64_vector)b;
+    switch (kind) {
+    case SUM_U32: return a + b;
+    case SUM_U64: return (vector)(wide_a + wide_b);
+    case PRODUCT_U32: return a * b;
+    case PRODUCT_U64: return (vector)(wide_a * wide_b);
+    case MAX_U32: return max_words(a, b);
+    case MAX_U64: return blend_bits((vector)(wide_a > wide_b), a, b);
+    case OR_U32:
+    case OR_U64: return a | b;
+    case XOR_U32:
+    case XOR_U64: return a ^ b;
+    case SUM_F64: return (vector)(f64_a + f64_b);
+    case PRODUCT_F32: return (vector)(f32_a * f32_b);
+    case PRODUCT_F64: return (vector)(f64_a * f64_b);
+    case MAX_F32: return blend_bits((vector)((f32_a > f32_b) | (f32_a != f32_a)), a, b);
+    case MAX_F64: return blend_bits((vector)((f64_a > f64_b) | (f64_a != f64_a)), a, b);
+    default: return (vector)(f32_a + f32_b);
+    }
+}
+
+/* What a float sum a + b loses to rounding, exactly (Knuth's two-sum); neutral if that is nothing,
+ * or if the sum is not finite. */
+ALWAYS_INLINE vector rounding_loss(algebra kind, vector a, vector b)
+{
+    vector sign = neutral(kind), sum = combine(kind, a, b);
+    vector kept_b = combine(kind, sum, a ^ sign), kept_a = combine(kind, sum, kept_b ^ sign);
+    vector loss = combine(kind, combine(kind, a, kept_a ^ sign), combine(kind, b, kept_b ^ sign));
+    vector size = loss & ~sign;
+    vector usable = kind == SUM_F64
+                        ? (vector)(((f64_vector)size > 0) & ((f64_vector)size < (double)INFINITY))
+                        : (vector)(((f32_vector)size > 0) & ((f32_vector)size < INFINITY));
+    return blend_bits(usable, loss, sign);
+}
+
+#endif

@@ -1,0 +1,216 @@
+/* Batcher's bitonic network on 32-bit words. Its time does not depend on them.
+ *
+ * A merge of two sorted halves first compares each word with its mirror image, and then halves the
+ * distance at every stage. All comparisons point the same way, so padding stays at the end, and
+ * vectors that hold nothing else can be left out. */
+#ifndef UPSWEEP_CPU_KERNELS_NETWORK_H
+#define UPSWEEP_CPU_KERNELS_NETWORK_H
+
+#include <upsweep/math.h>
+
+#include "cpu/simd/vector.h"
+#include "cpu/tuning.h"
+
+enum {
+    /* Groups of 2^GROUP_BITS vectors are sorted in registers, and then merged in memory. */
+    GROUP_BITS = CPU_SIZE(NETWORK_VECTORS == 16 ? 4 : 3, 2),
+    GROUP_VECTORS = 1 << GROUP_BITS,
+    GROUP_WORDS = GROUP_VECTORS * WORDS,
+    /* The last stages of such a merge run in registers again, on fewer, to waste less on padding.
+     */
+    FINISH_BITS = GROUP_BITS - 1,
+    FINISH_VECTORS = 1 << FINISH_BITS
+};
+static_assert((int)GROUP_WORDS <= (int)NETWORK_SLACK, "a group may run past its segment");
+
+ALWAYS_INLINE void order_pair(vector *low, vector *high)
+{
+    vector least = min_words(*low, *high);
+    *high = max_words(*low, *high);
+    *low = least;
+}
+
+ALWAYS_INLINE void interleave(vector *low, vector *high)
+{
+    vector picks = word_indices() / 2 + word_indices() % 2 * WORDS;
+    vector first = pick(*low, *high, picks);
+    *high = pick(*low, *high, picks + WORDS / 2);
+    *low = first;
+}
+
+/* Word i meets word i ^ partner of `other`, and keeps the greater if i has the bit `upper`. */
+ALWAYS_INLINE vector meet(vector own, vector other, unsigned partner, unsigned upper)
+{
+    other = permute(other, word_indices() ^ partner);
+    return choose(words_with(upper), max_words(own, other), min_words(own, other));
+}
+
+/* The stages between 2^bits vectors, at distances below 2^stages. */
+ALWAYS_INLINE void order_across(vector *v, int bits, int stages)
+{
+    const int count = 1 << bits;
+    UNROLLED for (int stage = stages - 1; stage >= 0; stage--)
+        UNROLLED for (int i = 0; i < count; i++) if (!(i >> stage & 1))
+            order_pair(&v[i], &v[i + (1 << stage)]);
+}
+
+/* Sorts the first 2^word_bits words of 2^bits vectors. Until the end they count down the columns,
+ * because the nearest words meet most often, and between vectors that needs no shuffle. */
+ALWAYS_INLINE void sort_registers(vector *v, int bits, int word_bits)
+{
+    const int count = 1 << bits, half = count / 2, mirrors = count - half;
+    UNROLLED for (int level = 0; level < bits; level++)
+    {
+        UNROLLED for (int i = 0; i < count; i++) if (!(i >> level & 1))
+            order_pair(&v[i], &v[i ^ ((2 << level) - 1)]);
+        order_across(v, bits, level);
+    }
+    UNROLLED for (int level = 0; level < word_bits; level++)
+    {
+        UNROLLED for (int i = 0; i < mirrors; i++)
+        {
+            vector low = v[i], high = v[count - 1 - i];
+            v[i] = meet(low, high, (2U << level) - 1, 1U << level);
+            v[count - 1 - i] = meet(high, low, (2U << level) - 1, 1U << level);
+        }
+        UNROLLED for (int stage = level - 1; stage >= 0; stage--)
+            UNROLLED for (int i = 0; i < count; i++) v[i] =
+                meet(v[i], v[i], 1U << stage, 1U << stage);
+        order_across(v, bits, bits);
+    }
+    UNROLLED for (int round = 0; round < bits; round++)
+    {
+        vector old[GROUP_VECTORS];
+        UNROLLED for (int i = 0; i < count; i++) old[i] = v[i];
+        UNROLLED for (int i = 0; i < half; i++)
+        {
+            v[2 * i] = old[i];
+            v[2 * i + 1] = old[i + half];
+            interleave(&v[2 * i], &v[2 * i + 1]);
+        }
+    }
+}
+
+/* Words `at` and on of a segment, with their positions, and padded with the greatest word. */
+ALWAYS_INLINE vector load_words(const network_job *job, uint32_t begin, uint32_t length,
+                                uint32_t at)
+{
+    vector words = load(job->words + begin + at) & ~job->position_mask;
+    words |= (word_indices() + at) & job->position_mask;
+    return choose(first_words((int32_t)(length - at)), words, splat(UINT32_MAX));
+}
+
+/* This may run into the next segment, which is written later. */
+ALWAYS_INLINE void store_words(const network_job *job, uint32_t begin, uint32_t parity, uint32_t at,
+                               vector words)
+{
+    store(job->order + begin + at, (words & job->position_mask) + begin);
+    store(job->sorted + begin + at, (words & ~job->position_mask) | parity);
+}
+
+ALWAYS_INLINE void sort_short(const network_job *job, uint32_t begin, uint32_t length,
+                              uint32_t parity, int bits, int word_bits)
+{
+    const int count = 1 << bits;
+    vector v[GROUP_VECTORS];
+    UNROLLED for (int i = 0; i < count; i++) v[i] = load_words(job, begin, length, i * WORDS);
+    sort_registers(v, bits, word_bits);
+    UNROLLED for (int i = 0; i < count; i++) store_words(job, begin, parity, i * WORDS, v[i]);
+}
+
+/* Sorts the 2^bits vectors from word `at` of a segment into the work array. */
+ALWAYS_INLINE void sort_group(const network_job *job, uint32_t begin, uint32_t length, uint32_t at,
+                              int bits)
+{
+    const int count = 1 << bits;
+    vector v[GROUP_VECTORS];
+    UNROLLED for (int i = 0; i < count; i++) v[i] = load_words(job, begin, length, at + i * WORDS);
+    sort_registers(v, bits, WORD_BITS);
+    UNROLLED for (int i = 0; i < count; i++) store(job->work + at + i * WORDS, v[i]);
+}
+
+/* Interleaving two vectors turns the next lower bit of a word's index into the choice of vector. */
+ALWAYS_INLINE void finish_merge(vector *work)
+{
+    vector v[FINISH_VECTORS];
+    UNROLLED for (int i = 0; i < FINISH_VECTORS; i++) v[i] = work[i];
+    order_across(v, FINISH_BITS, FINISH_BITS);
+    UNROLLED for (int stage = WORD_BITS; stage >= 0; stage--)
+        UNROLLED for (int i = 0; i < FINISH_VECTORS; i += 2)
+    {
+        interleave(&v[i], &v[i + 1]);
+        if (stage > 0)
+            order_pair(&v[i], &v[i + 1]);
+    }
+    UNROLLED for (int i = 0; i < FINISH_VECTORS; i++) work[i] = v[i];
+}
+
+/* Merges the first `half` vectors with the rest of `count`. The mirror stage leaves the upper
+ * vectors' words reversed, which the later stages do not mind. */
+static void merge(vector *work, size_t half, size_t count)
+{
+    for (size_t i = half; i < count; i++) {
+        vector mirrored = permute(work[i], word_indices() ^ (WORDS - 1));
+        order_pair(&work[2 * half - 1 - i], &mirrored);
+        work[i] = mirrored;
+    }
+    for (size_t distance = half / 2; distance >= FINISH_VECTORS; distance /= 2)
+        for (size_t first = 0; first + distance < count; first += FINISH_VECTORS)
+            if (!(first & distance)) UNROLLED
+                for (int i = 0; i < FINISH_VECTORS; i++)
+                    order_pair(&work[first + i], &work[first + distance + i]);
+    for (size_t first = 0; first < count; first += FINISH_VECTORS)
+        finish_merge(work + first);
+}
+
+static void sort_long(const network_job *given, uint32_t begin, uint32_t length, uint32_t parity)
+{
+    const network_job job = *given;
+    vector *work = (vector *)job.work;
+    size_t count = usw_div_ceil(length, (uint32_t)(FINISH_VECTORS * WORDS)) * FINISH_VECTORS;
+    for (size_t first = 0; first < count; first += GROUP_VECTORS) {
+        if (first + GROUP_VECTORS <= count)
+            sort_group(&job, begin, length, first * WORDS, GROUP_BITS);
+        else
+            sort_group(&job, begin, length, first * WORDS, FINISH_BITS);
+    }
+    for (size_t half = GROUP_VECTORS; half < count; half *= 2)
+        for (size_t first = 0; first + half < count; first += 2 * half)
+            merge(work + first, half, usw_min(2 * half, count - first));
+    for (uint32_t at = 0; at < length; at += WORDS)
+        store_words(&job, begin, parity, at, work[at / WORDS]);
+}
+
+/* With `word_bits` below WORD_BITS, no segment is longer than 2^word_bits. */
+ALWAYS_INLINE void sort_segments(const network_job *given, int word_bits)
+{
+    const network_job job = *given; /* a copy, which the stores cannot alias */
+    uint32_t begin = 0, parity = 0;
+    for (size_t segment = 0; segment < job.segments; segment++) {
+        uint32_t end = job.ends[segment], length = end - begin;
+        if (word_bits < WORD_BITS || length <= WORDS)
+            sort_short(&job, begin, length, parity, 0, word_bits);
+        else if (length <= 2 * WORDS)
+            sort_short(&job, begin, length, parity, 1, WORD_BITS);
+        else if (length <= 4 * WORDS)
+            sort_short(&job, begin, length, parity, 2, WORD_BITS);
+        else
+            sort_long(given, begin, length, parity);
+        begin = end;
+        parity ^= job.position_mask & 1;
+    }
+}
+
+static void sort_words(const network_job *job)
+{
+    if (job->longest <= 2)
+        sort_segments(job, 1);
+    else if (WORDS > 4 && job->longest <= 4)
+        sort_segments(job, 2);
+    else if (WORDS > 8 && job->longest <= 8)
+        sort_segments(job, 3);
+    else
+        sort_segments(job, WORD_BITS);
+}
+
+#endif

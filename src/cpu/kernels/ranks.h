@@ -1,0 +1,109 @@
+/* Loops over the ranks of sort keys. The compiler vectorises them. */
+#ifndef UPSWEEP_CPU_KERNELS_RANKS_H
+#define UPSWEEP_CPU_KERNELS_RANKS_H
+
+#include <upsweep/math.h>
+
+#include "algebra/convert.h"
+#include "cpu/isa.h"
+
+/* key_rank in 32 bits, which puts twice as many keys in a vector. */
+ALWAYS_INLINE uint32_t narrow_rank(const key_order *order, bool real, uint32_t key)
+{
+    uint32_t sign = order->sign, magnitude = key & (sign - 1);
+    if (real) {
+        key = key > sign ? ~key : magnitude | sign;
+        key = magnitude > (uint32_t)order->nan_above ? UINT32_MAX : key;
+    }
+    return (key ^ (uint32_t)order->flip) & (uint32_t)order->mask;
+}
+
+ALWAYS_INLINE rank_range rank_narrow(uint32_t *restrict ranks, const void *keys, usw_type type,
+                                     size_t count, key_order order, bool real)
+{
+    uint32_t least = UINT32_MAX, greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = narrow_rank(&order, real, read_integer(keys, type, i));
+        ranks[i] = value;
+        least = usw_min(least, value);
+        greatest = usw_max(greatest, value);
+    }
+    return (rank_range){least, greatest};
+}
+
+static rank_range rank_wide(uint64_t *restrict ranks, const uint64_t *keys, size_t count,
+                            key_order order)
+{
+    uint64_t least = UINT64_MAX, greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = key_rank(&order, keys[i]);
+        ranks[i] = value;
+        least = usw_min(least, value);
+        greatest = usw_max(greatest, value);
+    }
+    return (rank_range){least, greatest};
+}
+
+static rank_range rank(void *ranks, const void *keys, size_t key_bytes, size_t count,
+                       const key_order *order)
+{
+    switch (key_bytes) {
+    case 1: return rank_narrow(ranks, keys, USW_U8, count, *order, false);
+    case 2: return rank_narrow(ranks, keys, USW_U16, count, *order, order->sign);
+    case 4: return rank_narrow(ranks, keys, USW_U32, count, *order, order->sign);
+    default: return rank_wide(ranks, keys, count, *order);
+    }
+}
+
+ALWAYS_INLINE void unrank_as(void *restrict keys, const uint32_t *ranks, size_t count,
+                             key_order order, int key_bytes)
+{
+    uint32_t sign = order.sign, flip = order.flip;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t key = ranks[i] ^ flip;
+        write_bits(keys, key_bytes, i, (key & sign) == sign ? key ^ sign : ~key);
+    }
+}
+
+static void unrank(void *keys, const uint32_t *ranks, size_t key_bytes, size_t count,
+                   const key_order *order)
+{
+    switch (key_bytes) {
+    case 1: unrank_as(keys, ranks, count, *order, 1); break;
+    case 2: unrank_as(keys, ranks, count, *order, 2); break;
+    default: unrank_as(keys, ranks, count, *order, 4);
+    }
+}
+
+static void scale(uint32_t *restrict words, const void *ranks, size_t key_bytes, size_t count,
+                  uint64_t least, int shift)
+{
+    int up = usw_max(shift, 0), down = usw_max(-shift, 0);
+    if (key_bytes == 8)
+        for (size_t i = 0; i < count; i++)
+            words[i] = (uint32_t)((((const uint64_t *)ranks)[i] - least) >> down) << up;
+    else
+        for (size_t i = 0; i < count; i++)
+            words[i] = (((const uint32_t *)ranks)[i] - (uint32_t)least) >> down << up;
+}
+
+ALWAYS_INLINE bool find_falls_of(uint8_t *restrict falls, const void *ranks, usw_type type,
+                                 size_t count, const uint32_t *words)
+{
+    uint8_t any = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool tied = !words || words[i] == words[i + 1];
+        falls[i] = tied & (read_integer(ranks, type, i + 1) < read_integer(ranks, type, i));
+        any |= falls[i];
+    }
+    return any;
+}
+
+static bool find_falls(uint8_t *falls, const void *ranks, size_t key_bytes, size_t count,
+                       const uint32_t *words)
+{
+    return key_bytes == 8 ? find_falls_of(falls, ranks, USW_U64, count, words)
+                          : find_falls_of(falls, ranks, USW_U32, count, words);
+}
+
+#endif

@@ -1,0 +1,430 @@
+/* The scan's driver: threads, blocks and the prefixes between them.
+ *
+ * Threads take blocks by ticket. Each folds its block, publishes the total, folds the earlier
+ * totals into its own prefix, and scans the block while it is still in cache. Totals are always
+ * folded from left to right, so neither timing nor the number of threads changes a bit. A thread
+ * never waits between taking a ticket and publishing its total, so all of them make progress. */
+#include "algebra/convert.h"
+#include "base/status.h"
+#include "cpu/cpu.h"
+#include "cpu/scan_plan.h"
+#include "cpu/scratch.h"
+#include "cpu/team.h"
+#include "cpu/tuning.h"
+
+/* What a block's total means for the prefix. 0 is "not yet known". */
+enum { TOTAL_ADDS = 1, TOTAL_REPLACES };
+
+/* What usw_offsets finds out on the way. */
+typedef struct {
+    _Atomic int64_t first_negative, first_overflow, nonzero;
+    uint64_t total;
+} counts_audit;
+
+typedef struct {
+    scan_plan plan;
+    int threads;
+    int64_t band_blocks, blocks;
+    /* A slot for every block but a band's last: its total, and then a flag. */
+    char *slots;
+    size_t slot_bytes;
+    uint8_t *key_borders; /* before each block, where the output replaces the keys */
+    arena spaces;
+    size_t space_bytes;
+    alignas(CACHE_LINE) _Atomic int64_t next_ticket;
+    alignas(CACHE_LINE) counts_audit audit;
+} scan_state;
+
+static scan_space lay_out_space(arena *scratch, const scan_plan *plan)
+{
+    size_t rows = usw_min(plan->block_rows, plan->job->n);
+    size_t row_bytes = plan->band_columns * plan->method.item_bytes;
+    scan_space space;
+    space.stages[0] = arena_take(scratch, 1, (rows + 1) * row_bytes + CACHE_LINE);
+    space.stages[1] = arena_take(scratch, 1, (rows + 1) * row_bytes + CACHE_LINE);
+    space.starts = arena_take(scratch, rows, row_bytes);
+    space.prefix = arena_take(scratch, 1, row_bytes + CACHE_LINE);
+    space.total = arena_take(scratch, 1, row_bytes + CACHE_LINE);
+    space.borders = arena_take(scratch, rows + CACHE_LINE, 1);
+    space.reversed_borders = arena_take(scratch, rows + CACHE_LINE, 1);
+    return space;
+}
+
+static int64_t count_bands(const scan_plan *plan)
+{
+    return usw_div_ceil(plan->job->columns, (int64_t)plan->band_columns);
+}
+
+static void lay_out_scan(arena *scratch, scan_state *state)
+{
+    const scan_plan *plan = &state->plan;
+    const scan_job *job = plan->job;
+    int64_t later_blocks = usw_max(job->n - 1, 0) / (int64_t)plan->block_rows;
+    lay_out_cuts(&state->plan.cut, scratch, &job->segments, job->n);
+    state->slot_bytes = usw_round_up(plan->band_columns * plan->method.item_bytes + sizeof(int),
+                                     (size_t)CACHE_LINE);
+    state->slots = arena_take(scratch, state->threads > 1 ? later_blocks * count_bands(plan) : 0,
+                              state->slot_bytes);
+    state->key_borders = arena_take(scratch, later_blocks + 1, 1);
+    arena one = {0};
+    lay_out_space(&one, plan);
+    state->space_bytes = one.used;
+    state->spaces = (arena){.base = arena_take(scratch, state->threads, one.used)};
+}
+
+static bool is_worth_threads(const scan_plan *plan)
+{
+    const scan_job *job = plan->job;
+    return job->n * job->columns * plan->method.item_bytes >=
+           (plan->method.vector ? CPU_TEAM_SCAN_BYTES : CPU_TEAM_SERIAL_SCAN_BYTES);
+}
+
+static size_t measure_scan(scan_state *state)
+{
+    arena counter = {0};
+    lay_out_scan(&counter, state);
+    return counter.used;
+}
+
+size_t cpu_scan_scratch(int threads, const scan_job *job)
+{
+    scan_state state;
+    plan_scan(&state.plan, &plain_kernels, job);
+    state.threads = is_worth_threads(&state.plan) ? threads_wanted(threads) : 1;
+    return measure_scan(&state) + ARENA_ALIGNMENT;
+}
+
+static char *slot_of(const scan_state *state, int64_t ticket)
+{
+    return state->slots + (ticket - ticket / state->band_blocks) * state->slot_bytes;
+}
+
+static atomic_int *flag_of(const scan_state *state, char *slot)
+{
+    return (atomic_int *)(slot + state->slot_bytes) - 1;
+}
+
+static scan_block block_of(const scan_state *state, int64_t ticket)
+{
+    const scan_plan *plan = &state->plan;
+    item_range all = plan->cut.all;
+    int64_t before = ticket % state->band_blocks * plan->block_rows;
+    int64_t rows = usw_min(all.end - all.begin - before, (int64_t)plan->block_rows);
+    int64_t begin = plan->job->reverse ? all.end - before - rows : all.begin + before;
+    int64_t column = ticket / state->band_blocks * plan->band_columns;
+    size_t width = usw_min(plan->job->columns - column, (int64_t)plan->band_columns);
+    return (scan_block){
+        .items = {begin, begin + rows},
+        .column = column,
+        .row_bytes = width * plan->method.item_bytes,
+        .lead = rows,
+        .run = {.rows = rows,
+                .width = width,
+                .flip = plan->method.flip,
+                .init = plan->leaf_starts && plan->job->has_init ? plan->init : NULL,
+                .start = plan->leaf_shifts && plan->job->exclusive ? plan->init : NULL}};
+}
+
+static bool keys_differ_before(const scan_plan *plan, const scan_block *block)
+{
+    return keys_differ_at(plan, plan->job->reverse ? block->items.end : block->items.begin);
+}
+
+static bool overwrites_keys(const scan_job *job)
+{
+    return job->segments.cut == USW_BY_KEYS && job->segments.keys == job->out;
+}
+
+/* Brings a block to where its leaves can run. */
+static void open_block(const scan_state *state, const scan_space *space, scan_block *block,
+                       int64_t ticket)
+{
+    const scan_plan *plan = &state->plan;
+    const scan_job *job = plan->job;
+    if (overwrites_keys(job))
+        find_heads(plan, space, block, state->key_borders[ticket]);
+    else if (!plan->bare)
+        find_heads(plan, space, block,
+                   job->segments.cut == USW_BY_KEYS && keys_differ_before(plan, block));
+    load_block(plan, space, block);
+    if (!plan->leaf_starts && block->run.heads && (job->has_init || job->inits || job->exclusive))
+        start_segments(plan, space, block);
+    aim_block(plan, space, block);
+}
+
+/* Without vector leaves a block is scanned on its own, and gets its prefix afterwards. */
+static void scan_serially(const usw_operator *serial, const scan_block *block, void *total)
+{
+    const scan_run *run = &block->run;
+    size_t row_bytes = block->row_bytes;
+    if (run->width == 1)
+        serial->scan(run->out, run->in, run->heads, run->rows);
+    for (size_t row = 0, end; run->width > 1 && row < run->rows; row = end) {
+        const uint8_t *head =
+            run->heads ? memchr(run->heads + row + 1, 1, run->rows - row - 1) : NULL;
+        end = head ? (size_t)(head - run->heads) : run->rows;
+        char *out = run->out + row * row_bytes;
+        const char *in = run->in + row * row_bytes;
+        size_t later = (end - row - 1) * run->width;
+        memmove(out, in, row_bytes);
+        serial->apply(out + row_bytes, out, later, in + row_bytes, later);
+    }
+    memcpy(total, run->out + (run->rows - 1) * row_bytes, row_bytes);
+}
+
+static void advance(const scan_plan *plan, const scan_block *block, char *prefix, const char *total,
+                    bool restart)
+{
+    const scan_method *method = &plan->method;
+    if (method->vector)
+        method->vector->advance(&block->run, prefix, total, restart);
+    else if (restart)
+        memcpy(prefix, total, block->row_bytes);
+    else
+        method->serial->apply(prefix, prefix, block->run.width, total, block->run.width);
+}
+
+static void publish(const scan_state *state, const scan_block *block, int64_t ticket,
+                    const char *total)
+{
+    char *slot = slot_of(state, ticket);
+    memcpy(slot, total, block->row_bytes);
+    atomic_store_explicit(flag_of(state, slot), block->run.heads ? TOTAL_REPLACES : TOTAL_ADDS,
+                          memory_order_release);
+}
+
+/* Moves a prefix that stands before block `known` on to block `ticket`. */
+static void look_back(const scan_state *state, const scan_block *block, int64_t known,
+                      int64_t ticket, char *prefix)
+{
+    int64_t first = ticket;
+    bool restart = false;
+    while (first > known && !restart)
+        restart = await_flag(flag_of(state, slot_of(state, --first))) == TOTAL_REPLACES;
+    for (; first < ticket; first++, restart = false)
+        advance(&state->plan, block, prefix, slot_of(state, first), restart);
+}
+
+/* A bare scan starts from its initial value, or else from one that changes nothing. */
+static void set_origin(const scan_plan *plan, char *prefix)
+{
+    const scan_job *job = plan->job;
+    const scan_run run = {.width = 1, .flip = plan->method.flip};
+    if (job->has_init || job->inits || job->op != USW_SUM || type_is_integer(plan->method.type)) {
+        plan->method.vector->advance(&run, prefix, plan->init, true);
+        return;
+    }
+    static const float zeros[2] = {-0.0F, -0.0F};
+    static const double zero = -0.0;
+    plan->method.vector->advance(&run, prefix,
+                                 plan->method.type == USW_F64 ? (const void *)&zero : zeros, true);
+}
+
+/* Looks for a negative count or an overflow, item by item only where one cannot be ruled out.
+ * Prefixes after the first fault have wrapped, but they can only lead to later ones. */
+static void audit_counts(scan_state *state, const scan_block *block, const char *prefix)
+{
+    const scan_job *job = state->plan.job;
+    const scan_run *run = &block->run;
+    counts_audit *audit = &state->audit;
+    usw_type word = job->out_bytes == 4 ? USW_U32 : USW_U64;
+    uint64_t limit = low_bits(8 * (int)job->out_bytes - type_is_signed(job->out_type));
+    uint64_t sign = type_is_signed(job->type) ? (uint64_t)1 << (8 * job->out_bytes - 1) : 0;
+    uint64_t sum = read_integer(prefix, word, 0);
+    count_summary summary = state->plan.kernels->summarise(run->in, job->out_bytes, run->rows);
+    audit->nonzero += summary.nonzero;
+    bool fits = block->items.begin >= audit->first_overflow ||
+                (sum <= limit && summary.any_bits <= (limit - sum) / run->rows);
+    if (fits && !(summary.any_bits & sign))
+        return;
+    for (size_t i = 0; i < run->rows; i++) {
+        uint64_t count = read_integer(run->in, word, i);
+        if (count & sign) {
+            lower_to(&audit->first_negative, block->items.begin + i);
+            return;
+        }
+        if (__builtin_add_overflow(sum, count, &sum) || sum > limit)
+            lower_to(&audit->first_overflow, block->items.begin + i + 1);
+    }
+}
+
+/* Scans a block whose prefix is known, and moves the prefix past it. */
+static void finish_block(scan_state *state, const scan_space *space, scan_block *block,
+                         int64_t ticket)
+{
+    const scan_plan *plan = &state->plan;
+    const scan_job *job = plan->job;
+    scan_run *run = &block->run;
+    if (job->checked)
+        audit_counts(state, block, space->prefix);
+    if (block->staged && block->lead > 0)
+        memcpy(run->out - block->row_bytes, plan->bare && ticket == 0 ? plan->init : space->prefix,
+               block->row_bytes);
+    if (plan->method.vector) {
+        plan->method.vector->scan(run, space->prefix);
+    } else {
+        plan->method.serial->apply(run->out, space->prefix, run->width, run->out,
+                                   block->lead * run->width);
+        advance(plan, block, space->prefix, space->total, run->heads);
+    }
+    if (plan->bare && ticket == 0 && run->start) /* the identity is not quite the origin */
+        memcpy(run->out, run->start, block->row_bytes);
+    if (block->staged)
+        store_block(plan, space, block);
+    if (job->checked && ticket == state->blocks - 1)
+        state->audit.total = read_integer(space->prefix, plan->method.type, 0);
+}
+
+/* While a block is written, the thread's next one is fetched. */
+static void plan_traffic(const scan_state *state, scan_block *block, int64_t next)
+{
+    const scan_job *job = state->plan.job;
+    scan_run *run = &block->run;
+    run->ahead = run->in;
+    if (next < state->blocks && job->in)
+        run->ahead = (const char *)job->in + block_of(state, next).items.begin * job->in_bytes;
+    run->stream =
+        !block->staged && job->out != job->in && job->n * job->out_bytes >= CPU_STREAM_BYTES;
+}
+
+static void scan_blocks(void *context, int worker, int64_t turn)
+{
+    (void)turn;
+    scan_state *state = context;
+    const scan_plan *plan = &state->plan;
+    arena own = {.base = state->spaces.base + worker * state->space_bytes};
+    scan_space space = lay_out_space(&own, plan);
+    if (plan->bare)
+        set_origin(plan, space.prefix);
+    for (int64_t ticket = state->next_ticket++, known = 0, next; ticket < state->blocks;
+         known = ticket + 1, ticket = next) {
+        scan_block block = block_of(state, ticket);
+        bool awaited = state->threads > 1 && (ticket + 1) % state->band_blocks != 0;
+        open_block(state, &space, &block, ticket);
+        if (plan->method.serial)
+            scan_serially(plan->method.serial, &block, space.total);
+        else if (awaited)
+            plan->method.vector->fold(&block.run, space.total);
+        if (awaited)
+            publish(state, &block, ticket, space.total);
+        if (block.lead > 0)
+            look_back(state, &block, known, ticket, space.prefix);
+        next = state->next_ticket++;
+        plan_traffic(state, &block, next);
+        finish_block(state, &space, &block, ticket);
+    }
+}
+
+/* The total of an empty segment is its initial value, if it has one. */
+static void total_empty_segments(void *context, int worker, int64_t chunk)
+{
+    (void)worker;
+    const scan_plan *plan = context;
+    const scan_job *job = plan->job;
+    int64_t end = usw_min((chunk + 1) * CPU_CHECK_ITEMS, job->segments.count);
+    for (int64_t index = chunk * CPU_CHECK_ITEMS; index < end; index++) {
+        item_range items = segment_items(&plan->cut, index);
+        for (int64_t column = 0; items.begin == items.end && column < job->columns; column++) {
+            size_t at = (index * job->columns + column) * job->out_bytes;
+            memmove((char *)job->totals + at,
+                    job->inits ? (const unsigned char *)job->inits + at : job->init,
+                    job->out_bytes);
+        }
+    }
+}
+
+static usw_status finish_offsets(const scan_state *state)
+{
+    const scan_job *job = state->plan.job;
+    const counts_audit *audit = &state->audit;
+    if (job->out)
+        write_bits(job->out, (int)job->out_bytes, state->plan.cut.all.end, audit->total);
+    if (job->total)
+        *job->total = (int64_t)audit->total;
+    if (job->nonzero)
+        *job->nonzero = audit->nonzero;
+    fault found = {.kind = FAULT_NEGATIVE_COUNT, .call = CALL_OFFSETS, .n = job->n};
+    found.index = audit->first_negative;
+    if (found.index == INT64_MAX) {
+        found.index = audit->first_overflow;
+        found.kind = found.index == INT64_MAX ? FAULT_NONE : FAULT_OVERFLOW;
+    }
+    return fail_with(&found);
+}
+
+static usw_status run_scan(scan_state *state)
+{
+    scan_plan *plan = &state->plan;
+    const scan_job *job = plan->job;
+    TRY(check_cuts(&plan->cut, job->checked ? CALL_OFFSETS : CALL_SCAN, job->n, job->live,
+                   state->threads));
+    item_range all = plan->cut.all;
+    state->band_blocks = usw_div_ceil(all.end - all.begin, (int64_t)plan->block_rows);
+    state->blocks = state->band_blocks * count_bands(plan);
+    if (state->blocks <= 1)
+        state->threads = 1;
+    atomic_init(&state->next_ticket, 0);
+    state->audit = (counts_audit){.first_negative = INT64_MAX, .first_overflow = INT64_MAX};
+
+    if (state->threads > 1)
+        for (int64_t slot = 0; slot < state->blocks - count_bands(plan); slot++)
+            atomic_init(flag_of(state, state->slots + slot * state->slot_bytes), 0);
+    if (overwrites_keys(job))
+        for (int64_t ticket = 0; ticket < state->blocks; ticket++) {
+            scan_block block = block_of(state, ticket);
+            state->key_borders[ticket] = keys_differ_before(plan, &block);
+        }
+    if (job->totals && (job->inits || job->has_init || !job->custom))
+        share_out(state->threads, usw_div_ceil(job->segments.count, CPU_CHECK_ITEMS),
+                  total_empty_segments, plan);
+    share_out(state->threads, state->threads, scan_blocks, state);
+
+    if (job->checked)
+        TRY(finish_offsets(state));
+    return fail_with(&plan->cut.bad_live);
+}
+
+/* One block that needs nothing but its leaf is so quick that scratch and tickets would show. */
+static bool scan_at_once(const scan_plan *plan)
+{
+    const scan_job *job = plan->job;
+    if (!plan->bare || !plan->reads_directly || !plan->writes_directly || job->checked ||
+        job->live.at || job->n == 0 || job->n > (int64_t)plan->block_rows)
+        return false;
+    alignas(CACHE_LINE) char prefix[CACHE_LINE];
+    set_origin(plan, prefix);
+    plan->method.vector->scan(&(scan_run){.in = job->in,
+                                          .out = job->out,
+                                          .rows = job->n,
+                                          .width = 1,
+                                          .flip = plan->method.flip,
+                                          .start = job->exclusive ? plan->init : NULL,
+                                          .ahead = job->in},
+                              prefix);
+    if (job->exclusive)
+        memcpy(job->out, plan->init, job->out_bytes);
+    return true;
+}
+
+usw_status cpu_scan(int threads, const scan_job *job)
+{
+    const isa_kernels *kernels = chosen_kernels();
+    if (!kernels)
+        return refuse_isa_setting();
+    TRY(check_cpu_loops(job));
+    scan_state state;
+    scan_plan *plan = &state.plan;
+    plan_scan(plan, kernels, job);
+    widen_start(plan, plan->init, plan->bare && job->inits ? job->inits : job->init, 1);
+    if (scan_at_once(plan))
+        return USW_OK;
+
+    state.threads = is_worth_threads(plan) ? threads_usable(threads) : 1;
+    arena scratch;
+    own_scratch *own;
+    TRY(borrow_scratch(job->scratch, measure_scan(&state), &scratch, &own));
+    lay_out_scan(&scratch, &state);
+    usw_status status = run_scan(&state);
+    return_scratch(own);
+    return status;
+}

@@ -1,0 +1,343 @@
+/* The steps around a block's leaves: everything that is not a plain forward scan of whole items. */
+#include "cpu/scan_plan.h"
+
+ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    if (bytes == 4)
+        memcpy(to, from, 4);
+    else if (bytes == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, bytes);
+}
+
+ALWAYS_INLINE void copy_strided_as(char *to, size_t to_stride, const char *from, size_t from_stride,
+                                   size_t bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, bytes);
+}
+
+static void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride,
+                         size_t bytes, size_t count)
+{
+    if (to_stride == bytes && from_stride == bytes)
+        memcpy(to, from, bytes * count);
+    else if (bytes == 4)
+        copy_strided_as(to, to_stride, from, from_stride, 4, count);
+    else if (bytes == 8)
+        copy_strided_as(to, to_stride, from, from_stride, 8, count);
+    else
+        copy_strided_as(to, to_stride, from, from_stride, bytes, count);
+}
+
+/* The stage that `in_use` does not point into. */
+static char *other_stage(const scan_space *space, const char *in_use)
+{
+    uintptr_t offset = (uintptr_t)in_use - (uintptr_t)space->stages[0];
+    return space->stages[offset < (uintptr_t)(space->stages[1] - space->stages[0])];
+}
+
+/* Copies values of out_type into items. With decay they fill one half of each. */
+static void widen(const scan_plan *plan, char *items, const char *values, size_t count)
+{
+    const scan_job *job = plan->job;
+    const scan_method *method = &plan->method;
+    if (method->type == job->out_type) {
+        copy_strided(items, method->item_bytes, values, job->out_bytes, job->out_bytes, count);
+    } else if (!job->decay) {
+        plan->kernels->convert(items, method->type, values, job->out_type, count);
+    } else {
+        enum { AT_ONCE = 256 };
+        alignas(CACHE_LINE) char words[4 * AT_ONCE];
+        for (size_t at = 0; at < count; at += AT_ONCE) {
+            size_t some = usw_min(count - at, AT_ONCE);
+            plan->kernels->convert(words, method->type, values + at * job->out_bytes, job->out_type,
+                                   some);
+            copy_strided(items + 8 * at, 8, words, 4, 4, some);
+        }
+    }
+}
+
+/* The way back. It may overwrite the items. */
+static void narrow(const scan_plan *plan, char *values, char *items, size_t count)
+{
+    const scan_job *job = plan->job;
+    const scan_method *method = &plan->method;
+    if (method->type == job->out_type) {
+        copy_strided(values, job->out_bytes, items, method->item_bytes, job->out_bytes, count);
+        return;
+    }
+    if (job->decay)
+        for (size_t i = 1; i < count; i++)
+            memcpy(items + 4 * i, items + 8 * i, 4);
+    plan->kernels->convert(values, job->out_type == USW_BOOL ? USW_U8 : job->out_type, items,
+                           method->type == USW_I32 ? USW_U32 : method->type, count);
+}
+
+void widen_start(const scan_plan *plan, void *items, const void *values, size_t count)
+{
+    if (plan->job->decay) /* nothing comes before it, so its own decay is never used */
+        memset(items, 0, count * plan->method.item_bytes);
+    widen(plan, items, values, count);
+}
+
+/* differs[i] is about the keys at `first + i` and after it. */
+static void compare_keys(const scan_plan *plan, uint8_t *differs, int64_t first, size_t count)
+{
+    const usw_segments *segments = &plan->job->segments;
+    const usw_equality *equality = segments->equality;
+    const char *keys = segments->keys;
+    if (equality)
+        equality->compare(differs, keys + first * equality->key.bytes, count);
+    else
+        plan->kernels->compare_keys(differs, keys + first * type_bytes(segments->type),
+                                    segments->type, count);
+}
+
+bool keys_differ_at(const scan_plan *plan, int64_t position)
+{
+    uint8_t differs = 1;
+    if (position > plan->cut.all.begin && position < plan->cut.all.end)
+        compare_keys(plan, &differs, position - 1, 1);
+    return differs;
+}
+
+void find_heads(const scan_plan *plan, const scan_space *space, scan_block *block,
+                bool after_border)
+{
+    size_t rows = block->run.rows;
+    uint8_t *heads = space->borders;
+    if (plan->job->segments.cut == USW_BY_KEYS) {
+        compare_keys(plan, heads + 1, block->items.begin, rows - 1);
+        heads[0] = heads[rows] = after_border;
+    } else {
+        mark_borders(&plan->cut, block->items, heads);
+    }
+    if (plan->job->reverse) {
+        plan->kernels->reverse(space->reversed_borders, heads + 1, 1, rows);
+        heads = space->reversed_borders;
+    }
+    const uint8_t *first = memchr(heads, 1, rows);
+    block->run.heads = first ? heads : NULL;
+    block->lead = first ? (size_t)(first - heads) : rows;
+}
+
+/* Makes `count` items from the input's value `first` on. `spare` has room for as many. */
+static void load_items(const scan_plan *plan, char *items, char *spare, int64_t first, size_t count)
+{
+    const scan_job *job = plan->job;
+    char *values = plan->method.item_bytes == job->out_bytes ? items : spare;
+    if (job->map)
+        job->map->load(values, job->in, first, count, job->map_data);
+    else if (needs_conversion(job->out_type, job->type))
+        plan->kernels->convert(values, job->out_type, (const char *)job->in + first * job->in_bytes,
+                               job->type, count);
+    else
+        values = (char *)job->in + first * job->in_bytes;
+    if (values != items)
+        widen(plan, items, values, count);
+    if (job->decay)
+        widen(plan, items + plan->method.item_bytes / 2,
+              (const char *)job->decay + first * job->out_bytes, count);
+}
+
+/* Whether a block's rows follow each other in the arrays. */
+static bool is_dense(const scan_plan *plan)
+{
+    return (int64_t)plan->band_columns == plan->job->columns;
+}
+
+/* Whether the arrays hold the items themselves, so that one copy can reverse them. */
+static bool holds_items(const scan_plan *plan)
+{
+    return is_dense(plan) && plan->method.item_bytes == plan->job->out_bytes;
+}
+
+void load_block(const scan_plan *plan, const scan_space *space, scan_block *block)
+{
+    const scan_job *job = plan->job;
+    scan_run *run = &block->run;
+    int64_t first = block->items.begin * job->columns + block->column;
+    run->in_stride = plan->reads_directly ? job->columns * job->in_bytes : block->row_bytes;
+    if (plan->reads_directly || (job->reverse && holds_items(plan) && !job->map &&
+                                 !needs_conversion(job->out_type, job->type))) {
+        run->in = (const char *)job->in + first * job->in_bytes;
+    } else {
+        run->in = space->stages[0];
+        if (is_dense(plan))
+            load_items(plan, space->stages[0], space->stages[1], first, run->rows * run->width);
+        else
+            for (size_t row = 0; row < run->rows; row++)
+                load_items(plan, space->stages[0] + row * block->row_bytes, space->stages[1],
+                           first + row * job->columns, run->width);
+    }
+    if (job->reverse) {
+        char *reversed = other_stage(space, run->in);
+        plan->kernels->reverse(reversed, run->in, block->row_bytes, run->rows);
+        run->in = reversed;
+    }
+}
+
+/* The row at which the scan meets a segment's first item, or its last; past the block's rows if
+ * that item is not in it. */
+static size_t row_of_edge(const scan_plan *plan, const scan_block *block, item_range segment,
+                          bool last)
+{
+    bool reverse = plan->job->reverse;
+    int64_t position = last != reverse ? segment.end - 1 : segment.begin;
+    return reverse ? block->items.end - 1 - position : position - block->items.begin;
+}
+
+static size_t next_head(const scan_run *run, size_t row)
+{
+    const uint8_t *head = memchr(run->heads + row, 1, run->rows - row);
+    return head ? (size_t)(head - run->heads) : run->rows;
+}
+
+static bool is_in_gap(const scan_plan *plan, const scan_block *block, size_t row)
+{
+    int64_t at = plan->job->reverse ? block->items.end - 1 - row : block->items.begin + row;
+    return plan->job->segments.cut == USW_BY_RANGES &&
+           !(plan->cut.covered[at >> 6] >> (at & 63) & 1);
+}
+
+/* Combines the row of `starts` into the same row of the block. */
+static void start_row(const scan_plan *plan, const scan_space *space, const scan_block *block,
+                      size_t row)
+{
+    const scan_method *method = &plan->method;
+    char *items = (char *)block->run.in + row * block->row_bytes;
+    const char *start = space->starts + row * block->row_bytes;
+    if (method->serial) {
+        method->serial->apply(items, start, block->run.width, items, block->run.width);
+        return;
+    }
+    method->vector->advance(&block->run, space->total, start, true);
+    method->vector->advance(&block->run, space->total, items, false);
+    copy_bytes(items, space->total, block->row_bytes);
+}
+
+/* The initial values stay in `starts` for an exclusive scan, since `totals` may replace `inits`. */
+void start_segments(const scan_plan *plan, const scan_space *space, const scan_block *block)
+{
+    const scan_job *job = plan->job;
+    const scan_run *run = &block->run;
+    size_t item_bytes = plan->method.item_bytes;
+    if (job->inits) {
+        for (segment_walk walk = walk_around(&plan->cut, block->items.begin);
+             next_segment(&plan->cut, &walk, block->items.end);) {
+            size_t row = row_of_edge(plan, block, walk.items, false);
+            if (row >= run->rows)
+                continue;
+            int64_t first = walk.index * job->columns + block->column;
+            widen_start(plan, space->starts + row * block->row_bytes,
+                        (const char *)job->inits + first * job->out_bytes, run->width);
+            start_row(plan, space, block, row);
+        }
+        return;
+    }
+    for (size_t row = block->lead; row < run->rows; row = next_head(run, row + 1)) {
+        copy_strided(space->starts + row * block->row_bytes, item_bytes, plan->init, 0, item_bytes,
+                     run->width);
+        if (job->has_init && !is_in_gap(plan, block, row))
+            start_row(plan, space, block, row);
+    }
+}
+
+static bool has_gaps(const scan_plan *plan, const scan_block *block)
+{
+    item_range items = block->items;
+    return plan->job->segments.cut == USW_BY_RANGES &&
+           find_bit(plan->cut.covered, false, items.begin, items.end) < items.end;
+}
+
+static char *output_at(const scan_plan *plan, const scan_block *block, int64_t position)
+{
+    const scan_job *job = plan->job;
+    return (char *)job->out + (position * job->columns + block->column) * job->out_bytes;
+}
+
+void aim_block(const scan_plan *plan, const scan_space *space, scan_block *block)
+{
+    scan_run *run = &block->run;
+    block->staged = !plan->writes_directly || has_gaps(plan, block);
+    if (block->staged) {
+        run->out = other_stage(space, run->in) + usw_round_up(block->row_bytes, (size_t)CACHE_LINE);
+        run->out_stride = block->row_bytes;
+    } else {
+        run->out = output_at(plan, block, block->items.begin);
+        run->out_stride = plan->job->columns * plan->job->out_bytes;
+    }
+}
+
+static void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *block)
+{
+    const scan_job *job = plan->job;
+    for (segment_walk walk = walk_around(&plan->cut, block->items.begin);
+         next_segment(&plan->cut, &walk, block->items.end);) {
+        size_t row = row_of_edge(plan, block, walk.items, true);
+        if (row >= block->run.rows)
+            continue;
+        const char *last = block->run.out + row * block->row_bytes;
+        char *total =
+            (char *)job->totals + (walk.index * job->columns + block->column) * job->out_bytes;
+        if (plan->method.item_bytes == job->out_bytes) {
+            copy_bytes(total, last, block->row_bytes);
+        } else {
+            memcpy(space->total, last, block->row_bytes);
+            narrow(plan, total, space->total, block->run.width);
+        }
+    }
+}
+
+/* Exclusive results are the inclusive ones a row later, with the initial values at the heads. */
+static char *shift_rows(const scan_plan *plan, const scan_space *space, const scan_block *block)
+{
+    const scan_run *run = &block->run;
+    char *results = run->out - block->row_bytes;
+    for (size_t row = block->lead; row < run->rows; row = next_head(run, row + 1))
+        copy_bytes(results + row * block->row_bytes,
+                   plan->leaf_starts ? plan->init : space->starts + row * block->row_bytes,
+                   block->row_bytes);
+    return results;
+}
+
+/* `results` are the block's, in the order of memory. */
+static void store_rows(const scan_plan *plan, const scan_block *block, char *results,
+                       item_range items)
+{
+    int64_t step = is_dense(plan) ? items.end - items.begin : 1;
+    for (int64_t at = items.begin; at < items.end; at += step)
+        narrow(plan, output_at(plan, block, at),
+               results + (at - block->items.begin) * block->row_bytes, step * block->run.width);
+}
+
+void store_block(const scan_plan *plan, const scan_space *space, const scan_block *block)
+{
+    const scan_job *job = plan->job;
+    if (job->totals)
+        store_totals(plan, space, block);
+    if (!job->out)
+        return;
+    char *results =
+        job->exclusive && !plan->leaf_shifts ? shift_rows(plan, space, block) : block->run.out;
+    bool gaps = has_gaps(plan, block);
+    if (job->reverse) {
+        bool done = holds_items(plan) && !gaps;
+        char *to = done ? output_at(plan, block, block->items.begin) : other_stage(space, results);
+        plan->kernels->reverse(to, results, block->row_bytes, block->run.rows);
+        if (done)
+            return;
+        results = to;
+    }
+    if (!gaps) {
+        store_rows(plan, block, results, block->items);
+        return;
+    }
+    for (item_range part = {.end = block->items.begin}; part.end < block->items.end;) {
+        part.begin = find_bit(plan->cut.covered, true, part.end, block->items.end);
+        part.end = find_bit(plan->cut.covered, false, part.begin, block->items.end);
+        store_rows(plan, block, results, part);
+    }
+}

@@ -1,0 +1,71 @@
+/* AVX-512. vector_masks.h and vector_stores.h say what each primitive does. */
+#ifndef UPSWEEP_CPU_SIMD_AVX512_H
+#define UPSWEEP_CPU_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define VECTOR_BYTES 64
+#define NETWORK_VECTORS 16
+#include "cpu/simd/vector.h"
+
+typedef __mmask16 mask;
+
+ALWAYS_INLINE mask disjoint(vector a, vector b)
+{
+    return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE mask words_with(unsigned bit)
+{
+    return (mask)(0xffffU / ((1U << bit) + 1) << bit);
+}
+
+ALWAYS_INLINE mask first_words(size_t count)
+{
+    return _mm512_cmplt_epi32_mask((__m512i)word_indices(), _mm512_set1_epi32((int32_t)count));
+}
+
+ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
+{
+    return (vector)_mm512_mask_mov_epi32((__m512i)no, which, (__m512i)yes);
+}
+
+ALWAYS_INLINE vector min_words(vector a, vector b)
+{
+    return (vector)_mm512_min_epu32((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE vector max_words(vector a, vector b)
+{
+    return (vector)_mm512_max_epu32((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE vector load_part(const void *from, size_t count)
+{
+    return (vector)_mm512_maskz_loadu_epi32(first_words(count), from);
+}
+
+ALWAYS_INLINE void store_part(void *to, vector words, size_t count)
+{
+    _mm512_mask_storeu_epi32(to, first_words(count), (__m512i)words);
+}
+
+ALWAYS_INLINE void stream(char *to, vector previous, vector words)
+{
+    uint32_t late = (uintptr_t)to % VECTOR_BYTES / 4;
+    __m512i picks = (__m512i)(word_indices() + (WORDS - late));
+    _mm512_stream_si512((__m512i *)(to - 4 * late),
+                        _mm512_permutex2var_epi32((__m512i)previous, picks, (__m512i)words));
+}
+
+ALWAYS_INLINE void finish_streaming(void)
+{
+    _mm_sfence();
+}
+
+ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags)
+{
+    return _mm_movemask_epi8(_mm_slli_epi16(_mm_loadu_si128((const __m128i *)flags), 7));
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* A vector of 32-bit words, and what the compiler does with one on any instruction set. The set's
+ * own header defines VECTOR_BYTES first, and adds the primitives that need its instructions. */
+#ifndef UPSWEEP_CPU_SIMD_VECTOR_H
+#define UPSWEEP_CPU_SIMD_VECTOR_H
+
+#include "cpu/isa.h"
+
+enum { WORDS = VECTOR_BYTES / 4, WORD_BITS = WORDS == 16 ? 4 : WORDS == 8 ? 3 : 2 };
+
+#define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
+typedef VECTOR_OF(uint32_t) vector;
+typedef VECTOR_OF(int32_t) signed_vector;
+typedef VECTOR_OF(uint64_t) u64_vector;
+typedef VECTOR_OF(float) f32_vector;
+typedef VECTOR_OF(double) f64_vector;
+typedef vector any_vector __attribute__((aligned(1), may_alias));
+typedef uint32_t any_word __attribute__((aligned(1), may_alias));
+
+/* Unrolls a loop of constant length, so that the arrays it indexes can live in registers. */
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+ALWAYS_INLINE vector word_indices(void)
+{
+#if VECTOR_BYTES == 64
+    return (vector){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#elif VECTOR_BYTES == 32
+    return (vector){0, 1, 2, 3, 4, 5, 6, 7};
+#else
+    return (vector){0, 1, 2, 3};
+#endif
+}
+
+ALWAYS_INLINE vector splat(uint32_t word)
+{
+    return (vector){0} + word;
+}
+
+ALWAYS_INLINE vector load(const void *from)
+{
+    return *(const any_vector *)from;
+}
+
+ALWAYS_INLINE void store(void *to, vector words)
+{
+    *(any_vector *)to = words;
+}
+
+/* Word i is word picks[i] of `low` followed by `high`. The picks should be constants. */
+ALWAYS_INLINE vector pick(vector low, vector high, vector picks)
+{
+#ifdef __clang__
+    vector words = {0};
+    UNROLLED for (int i = 0; i < WORDS; i++) words[i] =
+        picks[i] < WORDS ? low[picks[i] % WORDS] : high[picks[i] % WORDS];
+    return words;
+#else
+    return __builtin_shuffle(low, high, picks);
+#endif
+}
+
+ALWAYS_INLINE vector permute(vector words, vector picks)
+{
+    return pick(words, words, picks);
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Memory access, for instruction sets with neither masked nor non-temporal forms of it. */
+#ifndef UPSWEEP_CPU_SIMD_VECTOR_STORES_H
+#define UPSWEEP_CPU_SIMD_VECTOR_STORES_H
+
+#include "cpu/simd/vector.h"
+
+/* These touch only the first `count` words, which is fewer than all. The others load as 0. */
+ALWAYS_INLINE vector load_part(const void *from, size_t count)
+{
+    vector words = {0};
+    for (size_t i = 0; i < WORDS - 1; i++)
+        if (i < count)
+            words[i] = ((const any_word *)from)[i];
+    return words;
+}
+
+ALWAYS_INLINE void store_part(void *to, vector words, size_t count)
+{
+    for (size_t i = 0; i < WORDS - 1; i++)
+        if (i < count)
+            ((any_word *)to)[i] = words[i];
+}
+
+/* Stores `words`, which follow `previous`, past the caches if that can be done. The words after the
+ * last aligned address may be left to the next call. */
+ALWAYS_INLINE void stream(char *to, vector previous, vector words)
+{
+    (void)previous;
+    store(to, words);
+}
+
+ALWAYS_INLINE void finish_streaming(void)
+{
+}
+
+/* Bit i is byte i, for WORDS bytes of 0 or 1. Higher bits are anything. */
+ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags)
+{
+    return flags[0] | flags[1] << 1 | flags[2] << 2 | flags[3] << 3;
+}
+
+#endif

@@ -1,0 +1,155 @@
+/* The sort's driver. Threads take windows of the array, and sort the segments that begin in them.
+ * The few segments that would hold one thread up are left for all of them to share afterwards. */
+#include "base/status.h"
+#include "cpu/cpu.h"
+#include "cpu/cuts.h"
+#include "cpu/scratch.h"
+#include "cpu/sort_plan.h"
+#include "cpu/team.h"
+
+/* Enough windows that the threads finish together. */
+enum { WINDOWS_PER_THREAD = 16 };
+
+typedef struct {
+    sort_plan plan;
+    cuts cut;
+    piece whole;
+    int64_t window_items;
+    item_range *shared; /* needs_team picks at most four segments a thread */
+    atomic_int shared_count;
+} sort_state;
+
+static int64_t longest_possible(const sort_job *job)
+{
+    return job->segments.cut == USW_BY_ROWS ? usw_min(job->segments.length, job->n) : job->n;
+}
+
+static sort_space lay_out_space(arena *scratch, const sort_plan *plan)
+{
+    bool partitions = longest_possible(plan->job) > CPU_TILE_ITEMS;
+    int64_t tile = usw_min(plan->job->n, CPU_TILE_ITEMS), padded = tile + NETWORK_SLACK;
+    size_t rank_bytes = usw_max(plan->bytes[KEYS], 4), value_bytes = plan->bytes[VALUES];
+    sort_space space;
+    for (tile_round *round = space.rounds; round < space.rounds + TILE_ROUNDS; round++) {
+        round->ranks = arena_take(scratch, padded, rank_bytes);
+        round->keys = arena_take(scratch, tile, plan->bytes[KEYS]);
+        round->words = arena_take(scratch, padded, sizeof(uint32_t));
+        round->order = arena_take(scratch, padded, sizeof(uint32_t));
+        round->sorted = arena_take(scratch, padded, sizeof(uint32_t));
+        round->falls = arena_take(scratch, tile, 1);
+    }
+    space.ends = arena_take(scratch, tile, sizeof(uint32_t));
+    space.work = arena_take(scratch, padded, sizeof(uint32_t));
+    space.stage = arena_take(scratch, tile, fits_stage(value_bytes) ? usw_max(value_bytes, 8) : 8);
+    space.slots = arena_take(scratch, partitions ? CPU_BATCH_ITEMS : 0, sizeof(size_t));
+    space.share = arena_take(scratch, partitions, sizeof(partition_share));
+    for (int column = 0; column < COLUMNS; column++)
+        space.local[column] = partitions && plan->bytes[column]
+                                  ? arena_take(scratch, plan->local_items, plan->bytes[column])
+                                  : NULL;
+    return space;
+}
+
+static void lay_out_sort(arena *scratch, sort_state *state)
+{
+    sort_plan *plan = &state->plan;
+    const sort_job *job = plan->job;
+    bool partitions = longest_possible(job) > CPU_TILE_ITEMS;
+    lay_out_cuts(&state->cut, scratch, &job->segments, job->n);
+    state->shared = arena_take(scratch, 4 * plan->threads, sizeof(item_range));
+    plan->spaces = arena_take(scratch, plan->threads, sizeof(sort_space));
+    for (int worker = 0; worker < plan->threads; worker++) {
+        sort_space space = lay_out_space(scratch, plan);
+        if (plan->spaces)
+            plan->spaces[worker] = space;
+    }
+
+    piece *whole = &state->whole;
+    *whole = (piece){.from = {(char *)job->keys, (char *)job->values},
+                     .out = {job->keys_out, job->values_out, job->indices_out},
+                     .spare = {job->keys_spare, job->values_spare}};
+    if (partitions && !job->keys_out)
+        whole->out[KEYS] = arena_take(scratch, job->n, job->key_bytes);
+    for (int column = 0; column < COLUMNS; column++)
+        if (plan->bytes[column] && !whole->spare[column] &&
+            (partitions || !fits_stage(plan->bytes[column])))
+            whole->spare[column] = arena_take(scratch, job->n, plan->bytes[column]);
+}
+
+static size_t plan_sort(sort_state *state, const sort_job *job, int threads)
+{
+    size_t item_bytes = job->key_bytes + job->value_bytes + job->index_bytes;
+    state->plan = (sort_plan){
+        .job = job,
+        .kernels = chosen_kernels(),
+        .bytes = {job->key_bytes, job->value_bytes, job->index_bytes},
+        .local_items = usw_min(CPU_LOCAL_BYTES / item_bytes, (size_t)longest_possible(job)),
+        .threads = job->n >= CPU_TEAM_SORT_ITEMS ? threads : 1};
+    arena counter = {0};
+    lay_out_sort(&counter, state);
+    return counter.used;
+}
+
+size_t cpu_sort_scratch(int threads, const sort_job *job)
+{
+    sort_state state;
+    return plan_sort(&state, job, threads_wanted(threads)) + ARENA_ALIGNMENT;
+}
+
+static piece segment_piece(const sort_state *state, item_range items)
+{
+    piece segment = part_of(&state->plan, &state->whole, items.begin, items.end);
+    if (state->plan.job->local_indices)
+        segment.first_index = 0;
+    return segment;
+}
+
+static void sort_window(void *context, int worker, int64_t window)
+{
+    sort_state *state = context;
+    const sort_plan *plan = &state->plan;
+    const cuts *cut = &state->cut;
+    int64_t begin = cut->all.begin + window * state->window_items;
+    int64_t end = usw_min(begin + state->window_items, cut->all.end);
+    batch pending = {plan, &plan->spaces[worker], .whole = &state->whole};
+    for (segment_walk walk = walk_from(cut, begin); next_segment(cut, &walk, end);) {
+        int64_t length = walk.items.end - walk.items.begin;
+        if (length <= CPU_TILE_ITEMS) {
+            add_to_batch(&pending, walk.items.begin, walk.items.end);
+        } else if (needs_team(plan, length, cut->all.end - cut->all.begin)) {
+            state->shared[state->shared_count++] = walk.items;
+        } else {
+            sort_batch(&pending);
+            sort_alone(plan, pending.space, segment_piece(state, walk.items));
+        }
+    }
+    sort_batch(&pending);
+}
+
+static usw_status run_sort(sort_state *state)
+{
+    const sort_plan *plan = &state->plan;
+    TRY(check_cuts(&state->cut, CALL_SORT, plan->job->n, plan->job->live, plan->threads));
+    int64_t items = state->cut.all.end - state->cut.all.begin;
+    state->window_items = usw_max(items / (plan->threads * WINDOWS_PER_THREAD), CPU_BATCH_ITEMS);
+    atomic_init(&state->shared_count, 0);
+    share_out(plan->threads, usw_div_ceil(items, state->window_items), sort_window, state);
+    for (int i = 0; i < state->shared_count; i++)
+        sort_together(plan, segment_piece(state, state->shared[i]));
+    return fail_with(&state->cut.bad_live);
+}
+
+usw_status cpu_sort(int threads, const sort_job *job)
+{
+    if (!chosen_kernels())
+        return refuse_isa_setting();
+    sort_state state;
+    arena scratch;
+    own_scratch *own;
+    TRY(borrow_scratch(job->scratch, plan_sort(&state, job, threads_usable(threads)), &scratch,
+                       &own));
+    lay_out_sort(&scratch, &state);
+    usw_status status = run_sort(&state);
+    return_scratch(own);
+    return status;
+}

@@ -1,0 +1,257 @@
+/* Sorts a segment that is too long for a tile.
+ *
+ * Its range of ranks is cut into equal bins, which are counted, and neighbouring bins are joined
+ * into buckets of about equal size. So a bucket is either a small share of the items or one bin,
+ * with a small share of the range, and a few levels finish any keys. */
+#include <upsweep/math.h>
+
+#include "cpu/sort_plan.h"
+#include "cpu/team.h"
+
+typedef struct {
+    const sort_plan *plan;
+    const sort_space *spaces; /* one for each share */
+    int shares;
+    piece items;
+    char *to[COLUMNS];
+    uint64_t least;
+    int shift; /* from a rank above the least to its bin */
+    size_t bins, buckets;
+    uint16_t bucket_of_bin[1 << CPU_MAX_BIN_BITS];
+    size_t bounds[MAX_BUCKETS + 1];
+} partition;
+
+static size_t share_begin(const partition *cut, int64_t share)
+{
+    return cut->items.length * share / cut->shares;
+}
+
+static rank_range rank_keys(const partition *cut, const tile_round *round, size_t at, size_t count)
+{
+    const sort_plan *plan = cut->plan;
+    return plan->kernels->rank(round->ranks, cut->items.from[KEYS] + at * plan->bytes[KEYS],
+                               plan->bytes[KEYS], count, &plan->job->order);
+}
+
+static const uint32_t *find_bins(const partition *cut, const tile_round *round, size_t at,
+                                 size_t count)
+{
+    rank_keys(cut, round, at, count);
+    cut->plan->kernels->scale(round->words, round->ranks, cut->plan->bytes[KEYS], count, cut->least,
+                              cut->shift);
+    return round->words;
+}
+
+static void widen_range(rank_range *range, rank_range other)
+{
+    range->least = usw_min(range->least, other.least);
+    range->greatest = usw_max(range->greatest, other.greatest);
+}
+
+static void survey_share(void *context, int worker, int64_t index)
+{
+    const partition *cut = context;
+    const tile_round *round = cut->spaces[worker].rounds;
+    rank_range range = {UINT64_MAX, 0};
+    bool falls = false;
+    for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
+         at += CPU_BATCH_ITEMS) {
+        size_t count = usw_min(cut->items.length - at, CPU_BATCH_ITEMS + 1); /* and a neighbour */
+        widen_range(&range, rank_keys(cut, round, at, count));
+        falls = falls || cut->plan->kernels->find_falls(round->falls, round->ranks,
+                                                        cut->plan->bytes[KEYS], count - 1, NULL);
+    }
+    cut->spaces[index].share->range = range;
+    cut->spaces[index].share->falls = falls;
+}
+
+static void count_share(void *context, int worker, int64_t index)
+{
+    const partition *cut = context;
+    size_t *counts = cut->spaces[index].share->counts;
+    memset(counts, 0, cut->bins * sizeof *counts);
+    for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
+         at += CPU_BATCH_ITEMS) {
+        size_t count = usw_min(end - at, CPU_BATCH_ITEMS);
+        const uint32_t *bins = find_bins(cut, cut->spaces[worker].rounds, at, count);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            counts[bins[i]]++;
+    }
+}
+
+/* Joins bins into buckets of at most `aim` items, and gives each share its slots in each. */
+static void plan_buckets(partition *cut, size_t aim)
+{
+    size_t bucket = 0, total = 0;
+    cut->bounds[0] = 0;
+    for (size_t bin = 0; bin < cut->bins; bin++) {
+        size_t count = 0;
+        for (int share = 0; share < cut->shares; share++)
+            count += cut->spaces[share].share->counts[bin];
+        if (count > 0 && total > cut->bounds[bucket] && total + count - cut->bounds[bucket] > aim)
+            cut->bounds[++bucket] = total;
+        cut->bucket_of_bin[bin] = bucket;
+        total += count;
+    }
+    cut->buckets = bucket + 1;
+    cut->bounds[cut->buckets] = total;
+
+    const size_t *slots = cut->bounds;
+    for (int share = 0; share < cut->shares; share++) {
+        size_t *next_slots = cut->spaces[share].share->next_slots;
+        memcpy(next_slots, slots, cut->buckets * sizeof *slots);
+        for (size_t bin = 0; share > 0 && bin < cut->bins; bin++)
+            next_slots[cut->bucket_of_bin[bin]] += cut->spaces[share - 1].share->counts[bin];
+        slots = next_slots;
+    }
+}
+
+static void scatter_share(void *context, int worker, int64_t index)
+{
+    const partition *cut = context;
+    const sort_plan *plan = cut->plan;
+    const sort_space *space = &cut->spaces[worker];
+    size_t *next_slots = cut->spaces[index].share->next_slots, *slots = space->slots;
+    for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
+         at += CPU_BATCH_ITEMS) {
+        size_t count = usw_min(end - at, CPU_BATCH_ITEMS);
+        const uint32_t *bins = find_bins(cut, space->rounds, at, count);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            slots[i] = next_slots[cut->bucket_of_bin[bins[i]]]++;
+        for (int column = 0; column < COLUMNS; column++) {
+            size_t bytes = plan->bytes[column];
+            const char *from = cut->items.from[column];
+            if (bytes && !from)
+                plan->kernels->number(space->stage, bytes, cut->items.first_index + at, NULL,
+                                      count);
+            if (bytes)
+                plan->kernels->scatter(cut->to[column], from ? from + at * bytes : space->stage,
+                                       bytes, slots, count);
+        }
+    }
+}
+
+/* For items that are in order already. */
+static void copy_share(void *context, int worker, int64_t index)
+{
+    (void)worker;
+    const partition *cut = context;
+    const sort_plan *plan = cut->plan;
+    piece part = part_of(plan, &cut->items, share_begin(cut, index), share_begin(cut, index + 1));
+    for (int column = plan->job->keys_out ? KEYS : VALUES; column < COLUMNS; column++) {
+        size_t bytes = plan->bytes[column];
+        if (bytes && !part.from[column])
+            plan->kernels->number(part.out[column], bytes, part.first_index, NULL, part.length);
+        else if (bytes && part.from[column] != part.out[column])
+            memcpy(part.out[column], part.from[column], part.length * bytes);
+    }
+}
+
+/* Moves the items into buckets of at least about `least_aim` items. If they turn out to be sorted,
+ * they go to the output instead, and there are no buckets. */
+static void split(partition *cut, size_t least_aim)
+{
+    piece *items = &cut->items;
+    share_out(cut->shares, cut->shares, survey_share, cut);
+    rank_range range = {UINT64_MAX, 0};
+    bool falls = false;
+    for (int share = 0; share < cut->shares; share++) {
+        widen_range(&range, cut->spaces[share].share->range);
+        falls |= cut->spaces[share].share->falls;
+    }
+    cut->buckets = 0;
+    if (!falls) {
+        share_out(cut->shares, cut->shares, copy_share, cut);
+        return;
+    }
+
+    /* Many bins to a bucket fill it well, even where keys crowd together. */
+    size_t aim = usw_max(least_aim, usw_div_ceil(items->length, (size_t)CPU_FAN_OUT));
+    int bin_bits = usw_min(bits_to_hold(items->length / aim) + 4, CPU_MAX_BIN_BITS);
+    cut->least = range.least;
+    cut->shift = usw_min(bin_bits - bits_to_hold(range.greatest - range.least), 0);
+    cut->bins = ((range.greatest - range.least) >> -cut->shift) + 1;
+    share_out(cut->shares, cut->shares, count_share, cut);
+    plan_buckets(cut, aim);
+
+    for (int column = 0; column < COLUMNS; column++)
+        cut->to[column] =
+            items->from[column] == items->spare[column] ? items->out[column] : items->spare[column];
+    share_out(cut->shares, cut->shares, scatter_share, cut);
+    memcpy(items->from, cut->to, sizeof items->from);
+}
+
+static void start_partition(partition *cut, const sort_plan *plan, const sort_space *spaces,
+                            int shares, const piece *items)
+{
+    cut->plan = plan;
+    cut->spaces = spaces;
+    cut->shares = shares;
+    cut->items = *items;
+}
+
+void sort_alone(const sort_plan *plan, const sort_space *space, piece items)
+{
+    if (items.length <= CPU_TILE_ITEMS) {
+        batch tile = {plan, space, .whole = &items};
+        add_to_batch(&tile, 0, items.length);
+        sort_batch(&tile);
+        return;
+    }
+    if (!items.spare_is_local && items.length <= plan->local_items) {
+        memcpy(items.spare, space->local, sizeof items.spare);
+        items.spare_is_local = true;
+    }
+    partition cut;
+    start_partition(&cut, plan, space, 1, &items);
+    split(&cut, CPU_BUCKET_ITEMS);
+    batch pending = {plan, space, .whole = &cut.items};
+    for (size_t bucket = 0; bucket < cut.buckets; bucket++) {
+        size_t begin = cut.bounds[bucket], end = cut.bounds[bucket + 1];
+        if (end - begin <= CPU_TILE_ITEMS) {
+            add_to_batch(&pending, begin, end);
+        } else {
+            sort_batch(&pending);
+            sort_alone(plan, space, part_of(plan, &cut.items, begin, end));
+        }
+    }
+    sort_batch(&pending);
+}
+
+bool needs_team(const sort_plan *plan, size_t length, size_t total)
+{
+    size_t threads = plan->threads;
+    if (threads == 1 || length < CPU_TEAM_SORT_ITEMS)
+        return false;
+    /* Sharing has a price, which only a much longer segment repays by better balance alone. */
+    return length * threads > total ||
+           (4 * length * threads > total && length > 16 * threads * CPU_TEAM_SORT_ITEMS);
+}
+
+static piece bucket_items(const partition *cut, size_t bucket)
+{
+    return part_of(cut->plan, &cut->items, cut->bounds[bucket], cut->bounds[bucket + 1]);
+}
+
+static void sort_bucket(void *context, int worker, int64_t bucket)
+{
+    const partition *cut = context;
+    piece items = bucket_items(cut, bucket);
+    if (!needs_team(cut->plan, items.length, cut->items.length))
+        sort_alone(cut->plan, &cut->spaces[worker], items);
+}
+
+void sort_together(const sort_plan *plan, piece items)
+{
+    partition cut;
+    start_partition(&cut, plan, plan->spaces, plan->threads, &items);
+    split(&cut, CPU_BATCH_ITEMS);
+    share_out(plan->threads, cut.buckets, sort_bucket, &cut);
+    for (size_t bucket = 0; bucket < cut.buckets; bucket++) {
+        piece part = bucket_items(&cut, bucket);
+        if (needs_team(plan, part.length, items.length))
+            sort_together(plan, part);
+    }
+}

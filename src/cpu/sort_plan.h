@@ -1,0 +1,124 @@
+/* What the parts of a CPU sort share.
+ *
+ * An item is a key, perhaps with a value and an index. Each is a column of its own, and all columns
+ * move the same way. Segments that fit a tile go to the sorting network, several at a time. A
+ * longer one is partitioned, stably, into buckets of nearby keys, which are then segments
+ * themselves. */
+#ifndef UPSWEEP_CPU_SORT_PLAN_H
+#define UPSWEEP_CPU_SORT_PLAN_H
+
+#include "base/job.h"
+#include "cpu/isa.h"
+#include "cpu/tuning.h"
+
+enum { KEYS, VALUES, INDICES, COLUMNS };
+
+/* Consecutive items. Every pointer is to the place of the first one. */
+typedef struct {
+    char *from[COLUMNS]; /* where they are; NULL indices count up from `first_index` */
+    char *out[COLUMNS], *spare[COLUMNS];
+    size_t length;
+    int64_t first_index;
+    bool spare_is_local;
+} piece;
+
+/* One attempt at ordering a tile. Ties in it go to the next. */
+typedef struct {
+    void *ranks, *keys;
+    uint32_t *words, *order, *sorted;
+    uint8_t *falls;
+} tile_round;
+
+/* Each round settles at least 20 bits of a key. */
+enum { TILE_ROUNDS = 4 };
+static_assert(CPU_TILE_ITEMS <= 1 << 12, "positions must leave 20 bits of a word");
+
+/* Neighbouring buckets together are above the aim, so there are at most twice as many as planned.
+ */
+enum { MAX_BUCKETS = 2 * CPU_FAN_OUT + 2 };
+
+/* What one thread knows of its share of a piece that is being partitioned. */
+typedef struct {
+    rank_range range;
+    bool falls;
+    size_t counts[1 << CPU_MAX_BIN_BITS]; /* by bin */
+    size_t next_slots[MAX_BUCKETS];
+} partition_share;
+
+/* A thread's buffers. */
+typedef struct {
+    tile_round rounds[TILE_ROUNDS];
+    uint32_t *ends, *work;
+    size_t *slots;
+    char *stage; /* a tile of any column */
+    char *local[COLUMNS];
+    partition_share *share;
+} sort_space;
+
+typedef struct {
+    const sort_job *job;
+    const isa_kernels *kernels;
+    size_t bytes[COLUMNS]; /* 0 for a column that is absent */
+    size_t local_items;
+    int threads;
+    sort_space *spaces;
+} sort_plan;
+
+static inline piece part_of(const sort_plan *plan, const piece *whole, size_t begin, size_t end)
+{
+    piece part = *whole;
+    for (int column = 0; column < COLUMNS; column++) {
+        size_t skip = begin * plan->bytes[column];
+        part.from[column] = part.from[column] ? part.from[column] + skip : NULL;
+        part.out[column] = part.out[column] ? part.out[column] + skip : NULL;
+        part.spare[column] = part.spare[column] ? part.spare[column] + skip : NULL;
+    }
+    part.length = end - begin;
+    part.first_index += (int64_t)begin;
+    return part;
+}
+
+static inline int bits_to_hold(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+/* Whether a thread's stage can hold a tile of this column. */
+static inline bool fits_stage(size_t bytes)
+{
+    return bytes <= CPU_STAGED_VALUE_BYTES;
+}
+
+/* sort_tile.c */
+
+/* Short segments that follow each other, to be sorted as one tile. */
+typedef struct {
+    const sort_plan *plan;
+    const sort_space *space;
+    const piece *whole;
+    size_t begin, end, segments;
+    uint32_t longest;
+} batch;
+
+void sort_batch(batch *pending);
+
+/* Adds the items [begin, end) of the whole, which fit a tile. It may sort the earlier ones. */
+static inline void add_to_batch(batch *pending, size_t begin, size_t end)
+{
+    if (begin != pending->end || end - pending->begin > CPU_BATCH_ITEMS) {
+        sort_batch(pending);
+        pending->begin = begin;
+    }
+    pending->end = end;
+    pending->space->ends[pending->segments++] = end - pending->begin;
+    if (end - begin > pending->longest)
+        pending->longest = end - begin;
+}
+
+/* sort_partition.c: both sort one segment, of any length. */
+void sort_alone(const sort_plan *plan, const sort_space *space, piece items);
+void sort_together(const sort_plan *plan, piece items);
+/* Whether one thread would hold up the others with this much of `total`. */
+bool needs_team(const sort_plan *plan, size_t length, size_t total);
+
+#endif

@@ -1,0 +1,189 @@
+/* Sorts a tile of short segments.
+ *
+ * Each item becomes one word: the leading bits of its rank, counted within the tile's range, above
+ * its position. Sorting the words is then stable, and yields a permutation. Words that tie although
+ * their keys differ form a run with a far narrower range, which is sorted again. */
+#include <upsweep/math.h>
+
+#include "algebra/convert.h"
+#include "cpu/sort_plan.h"
+
+static bool order_tile(const batch *tile, int depth, const char *keys, size_t count,
+                       const uint32_t *ends);
+
+ALWAYS_INLINE void insertion_sort(void *ranks, usw_type type, uint32_t *order, size_t begin,
+                                  size_t end)
+{
+    for (size_t next = begin + 1; next < end; next++) {
+        uint64_t rank = read_integer(ranks, type, next);
+        uint32_t origin = order[next];
+        size_t at = next;
+        for (; at > begin && read_integer(ranks, type, at - 1) > rank; at--) {
+            write_bits(ranks, type_bytes(type), at, read_integer(ranks, type, at - 1));
+            order[at] = order[at - 1];
+        }
+        write_bits(ranks, type_bytes(type), at, rank);
+        order[at] = origin;
+    }
+}
+
+/* Puts right the order of a run of tied words. */
+static void repair_run(const batch *tile, int depth, size_t begin, size_t end)
+{
+    const tile_round *round = &tile->space->rounds[depth];
+    size_t key_bytes = tile->plan->bytes[KEYS];
+    uint32_t length = end - begin;
+    if (length > CPU_INSERTION_ITEMS) {
+        batch run = {tile->plan, tile->space, .segments = 1, .longest = length};
+        order_tile(&run, depth + 1, (const char *)round->keys + begin * key_bytes, length, &length);
+        tile->plan->kernels->gather(round->words, round->order + begin, sizeof(uint32_t),
+                                    round[1].order, length);
+        memcpy(round->order + begin, round->words, length * sizeof(uint32_t));
+    } else if (key_bytes == 8) {
+        insertion_sort(round->ranks, USW_U64, round->order, begin, end);
+    } else {
+        insertion_sort(round->ranks, USW_U32, round->order, begin, end);
+    }
+}
+
+/* Leaves the keys, in their final order, in the round. */
+static void repair_ties(const batch *tile, int depth, const char *keys, size_t count)
+{
+    const sort_plan *plan = tile->plan;
+    const tile_round *round = &tile->space->rounds[depth];
+    const uint32_t *sorted = round->sorted;
+    size_t key_bytes = plan->bytes[KEYS];
+    plan->kernels->gather(round->keys, keys, key_bytes, round->order, count);
+    plan->kernels->rank(round->ranks, round->keys, key_bytes, count, &plan->job->order);
+    if (!plan->kernels->find_falls(round->falls, round->ranks, key_bytes, count - 1, sorted))
+        return;
+    for (size_t end = 0; end < count;) {
+        const uint8_t *fall = memchr(round->falls + end, 1, count - 1 - end);
+        if (!fall)
+            break;
+        size_t begin = fall - round->falls;
+        for (end = begin + 2; end < count && sorted[end] == sorted[begin];)
+            end++;
+        while (begin > 0 && sorted[begin - 1] == sorted[begin])
+            begin--;
+        repair_run(tile, depth, begin, end);
+        plan->kernels->gather((char *)round->keys + begin * key_bytes, keys, key_bytes,
+                              round->order + begin, end - begin);
+    }
+}
+
+static void run_network(const batch *tile, const tile_round *round, const uint32_t *words,
+                        const uint32_t *ends, int position_bits)
+{
+    tile->plan->kernels->sort_words(&(network_job){.words = words,
+                                                   .ends = ends,
+                                                   .segments = tile->segments,
+                                                   .longest = tile->longest,
+                                                   .position_mask = low_bits(position_bits),
+                                                   .order = round->order,
+                                                   .sorted = round->sorted,
+                                                   .work = tile->space->work});
+}
+
+/* Finds the round's `order` from its ranks. Says whether its `keys` were sorted on the way. */
+static bool order_ranks(const batch *tile, int depth, const char *keys, size_t count,
+                        const uint32_t *ends, rank_range range)
+{
+    const sort_plan *plan = tile->plan;
+    const tile_round *round = &tile->space->rounds[depth];
+    int rank_bits = bits_to_hold((range.greatest - range.least) | 1);
+    int position_bits = bits_to_hold((tile->longest - 1) | 1);
+    plan->kernels->scale(round->words, round->ranks, plan->bytes[KEYS], count, range.least,
+                         32 - rank_bits);
+    run_network(tile, round, round->words, ends, position_bits);
+    if (rank_bits + position_bits <= 32)
+        return false;
+    repair_ties(tile, depth, keys, count);
+    return true;
+}
+
+static bool order_tile(const batch *tile, int depth, const char *keys, size_t count,
+                       const uint32_t *ends)
+{
+    const sort_plan *plan = tile->plan;
+    rank_range range = plan->kernels->rank(tile->space->rounds[depth].ranks, keys,
+                                           plan->bytes[KEYS], count, &plan->job->order);
+    return order_ranks(tile, depth, keys, count, ends, range);
+}
+
+/* Keys alone need no positions, if their ranks give them back: not so -0.0, or a bit range. */
+static bool ranks_suffice(const sort_plan *plan, const tile_round *round, const piece *items)
+{
+    const key_order *order = &plan->job->order;
+    size_t key_bytes = plan->bytes[KEYS];
+    if (plan->bytes[VALUES] || plan->bytes[INDICES] || key_bytes > 4 ||
+        order->mask != low_bits(8 * (int)key_bytes))
+        return false;
+    if (!order->sign)
+        return true;
+    plan->kernels->unrank(round->keys, round->ranks, key_bytes, items->length, order);
+    return !memcmp(round->keys, items->from[KEYS], items->length * key_bytes);
+}
+
+static void move_column(const batch *tile, const piece *items, int column)
+{
+    size_t bytes = tile->plan->bytes[column];
+    char *to = items->out[column];
+    if (to == items->from[column])
+        to = fits_stage(bytes) ? tile->space->stage : items->spare[column];
+    tile->plan->kernels->gather(to, items->from[column], bytes, tile->space->rounds[0].order,
+                                items->length);
+    if (to != items->out[column])
+        memcpy(items->out[column], to, items->length * bytes);
+}
+
+/* For segments that come straight from the input. */
+static void write_indices(const batch *tile, const piece *items)
+{
+    const sort_plan *plan = tile->plan;
+    uint32_t *order = tile->space->rounds[0].order;
+    if (plan->job->local_indices)
+        for (uint32_t segment = 1; segment < tile->segments; segment++) {
+            uint32_t begin = tile->space->ends[segment - 1], end = tile->space->ends[segment];
+            for (size_t i = begin; i < end; i++)
+                order[i] -= begin;
+        }
+    plan->kernels->number(items->out[INDICES], plan->bytes[INDICES],
+                          plan->job->local_indices ? 0 : items->first_index, order, items->length);
+}
+
+static void sort_tile(const batch *tile, const piece *items)
+{
+    const sort_plan *plan = tile->plan;
+    const tile_round *round = &tile->space->rounds[0];
+    const key_order *order = &plan->job->order;
+    size_t key_bytes = plan->bytes[KEYS], count = items->length;
+    rank_range range =
+        plan->kernels->rank(round->ranks, items->from[KEYS], key_bytes, count, order);
+    if (ranks_suffice(plan, round, items)) {
+        run_network(tile, round, round->ranks, tile->space->ends, 0);
+        plan->kernels->unrank(items->out[KEYS], round->sorted, key_bytes, count, order);
+        return;
+    }
+    bool keys_sorted = order_ranks(tile, 0, items->from[KEYS], count, tile->space->ends, range);
+    if (plan->job->keys_out && keys_sorted)
+        memcpy(items->out[KEYS], round->keys, count * key_bytes);
+    else if (plan->job->keys_out)
+        move_column(tile, items, KEYS);
+    if (plan->bytes[VALUES])
+        move_column(tile, items, VALUES);
+    if (items->from[INDICES])
+        move_column(tile, items, INDICES);
+    else if (plan->bytes[INDICES])
+        write_indices(tile, items);
+}
+
+void sort_batch(batch *pending)
+{
+    if (pending->segments > 0) {
+        piece items = part_of(pending->plan, pending->whole, pending->begin, pending->end);
+        sort_tile(pending, &items);
+    }
+    pending->begin = pending->end;
+    pending->segments = pending->longest = 0;
+}

@@ -1,0 +1,49 @@
+/* The sizes that shape the CPU back end. SMALL_TILES lets a test's small inputs reach every path.
+ */
+#ifndef UPSWEEP_CPU_TUNING_H
+#define UPSWEEP_CPU_TUNING_H
+
+#ifdef SMALL_TILES
+#define CPU_SIZE(real, small) (small)
+#else
+#define CPU_SIZE(real, small) (real)
+#endif
+
+enum {
+    CPU_MAX_THREADS = 1024,
+    /* Offsets that one thread checks at a time. */
+    CPU_CHECK_ITEMS = CPU_SIZE(1 << 16, 64),
+
+    /* A scan's unit of work. It stays in the L2 cache from its fold to its scan, beside the next
+     * one. Blocks and strips fix how floats are grouped, so they never depend on the threads. */
+    CPU_BLOCK_BYTES = CPU_SIZE(1 << 16, 1024),
+    /* Float sums restart every strip, which keeps the chains of roundings short. */
+    CPU_STRIP_ITEMS = CPU_SIZE(256, 32),
+    /* A block of many columns takes this much of each row: enough for the hardware's prefetcher. */
+    CPU_BAND_BYTES = CPU_SIZE(2048, 192),
+    /* Below these, waking threads costs more than it saves: with vector leaves, and without. */
+    CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 19, 2048),
+    CPU_TEAM_SERIAL_SCAN_BYTES = 2 * CPU_BLOCK_BYTES,
+    /* An output this large would not stay in cache, so it is written past it. */
+    CPU_STREAM_BYTES = CPU_SIZE(1 << 24, 4096),
+
+    /* The longest segment that the sorting network takes. Its positions leave 20 bits for keys. */
+    CPU_TILE_ITEMS = CPU_SIZE(4096, 256),
+    /* Short segments are sorted together up to this many items, which fit the L1 cache. */
+    CPU_BATCH_ITEMS = CPU_SIZE(1024, 128),
+    /* Runs of tied words up to this long are repaired by insertion. */
+    CPU_INSERTION_ITEMS = CPU_SIZE(12, 4),
+    /* A longer segment is cut into buckets of about this size, where the network is cheapest... */
+    CPU_BUCKET_ITEMS = CPU_SIZE(256, 32),
+    /* ...but into no more than about this many, whose ends must all stay in the L1 cache. */
+    CPU_FAN_OUT = CPU_SIZE(256, 8),
+    CPU_MAX_BIN_BITS = CPU_SIZE(12, 6),
+    /* A thread's own spare buffer, which it reuses, so that it stays in cache. */
+    CPU_LOCAL_BYTES = CPU_SIZE(1 << 21, 1 << 13),
+    /* Wider values do not pass through a thread's own buffers. */
+    CPU_STAGED_VALUE_BYTES = CPU_SIZE(256, 32),
+    /* The least that wakes threads, and the shortest segment that they share. */
+    CPU_TEAM_SORT_ITEMS = CPU_SIZE(1 << 14, 512)
+};
+
+#endif
