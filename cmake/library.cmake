@@ -60,6 +60,8 @@ function(upsweep_link_layers)
                                    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     endforeach()
     target_link_libraries(upsweep PRIVATE ${UPSWEEP_SYSTEM_LIBRARIES})
+    # Never unloaded: a CUDA graph may keep a destructor that points into it.
+    target_link_options(upsweep PRIVATE LINKER:-z,nodelete)
     target_link_libraries(upsweep_static PRIVATE "$<BUILD_INTERFACE:${UPSWEEP_SYSTEM_LIBRARIES}>")
     add_library(upsweep::upsweep ALIAS upsweep)
     add_library(upsweep::static ALIAS upsweep_static)

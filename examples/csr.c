@@ -197,12 +197,12 @@ static bool convert(const matrix *input, const char *out_path)
 int main(int argc, char **argv)
 {
     const char *in_path = argc > 1 ? argv[1] : NULL, *out_path = argc > 2 ? argv[2] : NULL;
-    if (argc > 3 || (in_path && in_path[0] == '-') || (out_path && out_path[0] == '-')) {
+    if (in_path && (argc > 3 || in_path[0] == '-' || (out_path && out_path[0] == '-'))) {
         bool asked = strcmp(in_path, "--help") == 0 || strcmp(in_path, "-h") == 0;
         fputs(USAGE, asked ? stdout : stderr);
         return asked ? EXIT_SUCCESS : 2;
     }
-    if (out_path && same_file(in_path, out_path)) {
+    if (in_path && out_path && same_file(in_path, out_path)) {
         fprintf(stderr, "%s: this is the input too; name another file for the output\n", out_path);
         return EXIT_FAILURE;
     }

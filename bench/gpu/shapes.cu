@@ -29,7 +29,7 @@ static shape_recipe rows_of_matrix(const char *path)
     matrix read;
     if (!matrix_load(path, &read))
         exit(EXIT_FAILURE);
-    must_succeed(read.count > 0, path, "the matrix has no entries");
+    must_succeed(read.rows > 0 && read.count > 0, path, "the matrix has no entries");
     std::vector<int64_t> lengths(read.rows);
     for (int64_t i = 0; i < read.count; i++)
         lengths[read.entries[i].row]++;

@@ -49,7 +49,7 @@ bool same_bits(const uploaded<T> &ours, const uploaded<T> &cubs, const char *wha
 {
     std::vector<T> got = ours.download(), want = cubs.download();
     for (size_t i = 0; i < got.size(); i++) {
-        if (memcmp(&got[i], &want[i], sizeof(T)) != 0) {
+        if (memcmp((const char *)&got[i], (const char *)&want[i], sizeof(T)) != 0) {
             printf("%s differ from CUB's at %zu of %zu\n", what, i, got.size());
             return false;
         }

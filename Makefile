@@ -1,0 +1,45 @@
+# Short ways into the CMake build. docs/building.md has the rest.
+
+BUILD ?= build/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# These builds stay on this machine, so their kernels are for one chip: its own, if it has a GPU.
+GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
+               tr -d . | grep -Ex '[89][0-9]|[0-9]{3}' | head -n 1)
+CONFIGURE = cmake -S . -B $(BUILD) -DUPSWEEP_CUDA_ARCHITECTURES=$(or $(GPU),90) \
+                  -DUPSWEEP_CUB_TESTS=$(if $(GPU),ON,OFF)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+# The values are read from the environment, so the shell never parses a user's text.
+override FILTER := $(value FILTER)
+export FILTER CSV MATRIX
+
+.PHONY: demo test bench fuzz clean
+.NOTPARALLEL:
+
+demo:
+	$(CONFIGURE) $(CMAKE_FLAGS)
+	$(COMPILE) --target csr
+	$(BUILD)/bin/csr
+
+test:
+	$(CONFIGURE) -DUPSWEEP_BENCH=OFF $(CMAKE_FLAGS)
+	$(COMPILE)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	@$(BUILD)/bin/recurrence | head -n 1
+
+bench:
+	$(CONFIGURE) -DUPSWEEP_BENCH=ON $(CMAKE_FLAGS)
+	$(COMPILE) --target bench_cpu $(if $(GPU),bench_gpu)
+	@sh bench/run.sh $(BUILD)/bin $(if $(GPU),scan sort) cpu
+
+fuzz:
+	mkdir -p $(BUILD)/corpus
+	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iexamples \
+	      tests/csr/fuzz_reader.c examples/matrix_market.c -o $(BUILD)/fuzz_reader
+	$(BUILD)/fuzz_reader -max_total_time=$(or $(FUZZ_SECONDS),30) -artifact_prefix=$(BUILD)/ \
+	                     $(BUILD)/corpus tests/csr/seeds
+
+clean:
+	rm -rf build
