@@ -22,11 +22,11 @@ segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int6
     return map;
 }
 
-static usw_status launch(cuda_call *call, const char *entry, int64_t blocks, int threads,
+static usw_status launch(cuda_call *call, const char *entry, int64_t blocks,
                          const segment_args *args)
 {
     kernel_recipe kernel = {.source = "segments.cu", .entry = entry};
-    return cuda_launch(call, &kernel, (launch_shape){.blocks = blocks, .threads = threads}, args);
+    return cuda_launch(call, &kernel, (launch_shape){blocks, SEGMENT_THREADS, 0}, args);
 }
 
 static int64_t striding_blocks(const cuda_call *call, int64_t work, int work_per_block)
@@ -54,9 +54,10 @@ usw_status map_segments(cuda_call *call, const segment_request *request)
     if (segments->cut == USW_BY_OFFSETS) {
         args.search_blocks = (int)(map->windows / SEGMENT_THREADS + 1);
         int64_t checking = striding_blocks(call, args.count, SEGMENT_THREADS * OFFSETS_PER_STEP);
-        return launch(call, "map_offsets", args.search_blocks + checking, SEGMENT_THREADS, &args);
+        return launch(call, "map_offsets", args.search_blocks + checking, &args);
     }
     if (segments->cut != USW_BY_RANGES)
+<<<<<<< HEAD
         return launch(call, "map_rows", 1, 32, &args);
 
     char *marks_end = (char *)(map->entering_range + map->windows + 1);
@@ -65,4 +66,12 @@ usw_status map_segments(cuda_call *call, const segment_request *request)
                SEGMENT_THREADS, &args));
     return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_THREADS / 32),
                   SEGMENT_THREADS, &args);
+=======
+        return launch(call, "map_rows", 1, &args);
+
+    char *marks_end = (char *)(map->entering_range + map->windows + 1);
+    TRY(cuda_zero(call, map->first_bits, (size_t)(marks_end - (char *)map->first_bits)));
+    TRY(launch(call, "mark_ranges", striding_blocks(call, args.count, SEGMENT_THREADS), &args));
+    return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_WARPS), &args);
+>>>>>>> 127cca7 (Launch every segment kernel with one block size)
 }

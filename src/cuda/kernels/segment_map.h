@@ -5,7 +5,7 @@
 #include "algebra/types.h"
 #include "cuda/kernels/control.h"
 
-enum { SEGMENT_COUNTERS = 32, SEGMENT_THREADS = 256 };
+enum { SEGMENT_COUNTERS = 32, SEGMENT_WARPS = 8, SEGMENT_THREADS = 32 * SEGMENT_WARPS };
 
 /* Independent loads a thread keeps in flight while it checks offsets. */
 enum { OFFSETS_PER_STEP = 8 };

@@ -30,7 +30,7 @@ DEVICE fault describe_bad(const segment_args *args, uint64_t position)
 
 DEVICE void write_verdict(const segment_args *args)
 {
-    uint64_t first_bad = atomic_swap64(&args->control->first_bad, 0);
+    uint64_t first_bad = args->control ? atomic_swap64(&args->control->first_bad, 0) : 0;
     int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
     int64_t begin = 0, end = args->n;
     if (args->cut == USW_BY_OFFSETS) {
@@ -127,7 +127,7 @@ KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
 }
 
 /* Rows and whole arrays have only `live` to judge. */
-KERNEL(map_rows, segment_args, WARP, 1)
+KERNEL(map_rows, segment_args, SEGMENT_THREADS, 1)
 {
     await_previous_kernel();
     conclude(args);
@@ -209,10 +209,9 @@ DEVICE void check_window(const segment_args *args, int64_t window)
 
 KERNEL(check_ranges, segment_args, SEGMENT_THREADS, 4)
 {
-    enum { WARPS = SEGMENT_THREADS / WARP };
     await_previous_kernel();
-    int64_t window = (int64_t)block_index() * WARPS + warp_index();
-    for (; window < args->map.windows; window += (int64_t)grid_blocks() * WARPS)
+    int64_t window = (int64_t)block_index() * SEGMENT_WARPS + warp_index();
+    for (; window < args->map.windows; window += (int64_t)grid_blocks() * SEGMENT_WARPS)
         check_window(args, window);
     conclude(args);
 }

@@ -1,0 +1,96 @@
+/* A sampled map from a key to its quantile in the tile, for keys that crowd together.
+ *
+ * Splitters cut the ranks into buckets. A bucket has two cells: one for its splitter's own value,
+ * which may be a frequent one, and one for the ranks above it. A cell is as wide as the number of
+ * samples in it, and is interpolated linearly. */
+#ifndef UPSWEEP_KERNELS_SORT_QUANTILES_H
+#define UPSWEEP_KERNELS_SORT_QUANTILES_H
+
+#include "cuda/kernels/sort_tile.h"
+
+/* How many of `width` sorted ranks, a power of two, are below `rank` or tie with it. */
+DEVICE int count_before(const word *sorted, int width, word rank, bool with_ties)
+{
+    int count = 0;
+    UNROLL for (int step = width / 2; step; step /= 2)
+    {
+        word other = sorted[count + step - 1];
+        count += (with_ties ? other <= rank : other < rank) ? step : 0;
+    }
+    return count + (with_ties ? sorted[count] <= rank : sorted[count] < rank);
+}
+
+/* A merge sort in which each thread follows its own sample. Returns the sorted list. */
+DEVICE const word *sort_samples(binning_tables *tables, word sample)
+{
+    int at = thread_index(), turn = 0;
+    UNROLL for (int width = 1; width < SORT_THREADS; width *= 2, turn ^= 1)
+    {
+        tables->samples[turn][at] = sample;
+        if (width < WARP)
+            sync_warp();
+        else
+            sync_block();
+        const word *sibling = &tables->samples[turn][(at ^ width) & -width];
+        at = (at & ~width) + count_before(sibling, width, sample, at & width);
+    }
+    tables->samples[turn][at] = sample;
+    sync_block();
+    return tables->samples[turn];
+}
+
+/* The first and last splitters are the least and greatest samples. */
+DEVICE word splitter(const word *samples, int index)
+{
+    return samples[index * (SORT_THREADS - 1) / (SPLITTERS - 1)];
+}
+
+/* Origins are exact in a float and scales err low, so rounding never takes a key past its cell. */
+DEVICE quantile_cell make_cell(float begin, float end, word ranks)
+{
+    quantile_cell cell = {begin, (end - begin) / (float)usw_max(ranks, (word)1) * 0.999999f};
+    return cell;
+}
+
+DEVICE void describe_bucket(binning_tables *tables, const word *samples, int bucket)
+{
+    bool first = bucket == 0, last = bucket == SPLITTERS;
+    word floor = first ? 0 : splitter(samples, bucket - 1);
+    word next = last ? WORD_MAX : splitter(samples, bucket);
+    float begin = (float)count_before(samples, SORT_THREADS, floor, false) + 0.75f;
+    float middle = (float)count_before(samples, SORT_THREADS, floor, true) + 0.25f;
+    float end = (float)count_before(samples, SORT_THREADS, next, last) + 0.75f;
+    tables->floors[bucket] = floor;
+    tables->cells[2 * bucket] = make_cell(first ? 0 : begin, middle, 1);
+    tables->cells[2 * bucket + 1] = make_cell(middle, end, next - floor - !last);
+    if (!first) {
+        /* Stored level by level, a search tree's upper levels have no bank conflicts. */
+        int height = trailing_zeros((uint32_t)bucket);
+        tables->tree[(bucket + SPLITTERS + 1) >> (height + 1)] = floor;
+    }
+}
+
+DEVICE void build_quantiles(const sort_args *args, const char *staged, int count,
+                            binning_tables *tables)
+{
+    uint32_t thread = (uint32_t)thread_index();
+    uint32_t at = (thread * count + multiply_high(scramble(thread), count)) / SORT_THREADS;
+    const word *samples = sort_samples(tables, read_rank(args, staged, at));
+    if (thread_index() <= SPLITTERS)
+        describe_bucket(tables, samples, thread_index());
+    sync_block();
+}
+
+/* Below SORT_THREADS + 1, and never falls as the rank grows, or `along`, in [0, 1), for a rank. */
+DEVICE float quantile_of(const binning_tables *tables, word rank, float along)
+{
+    int node = 1;
+    UNROLL for (int level = 0; level < SPLITTER_LEVELS; level++)
+        node = 2 * node + (rank >= tables->tree[node]);
+    int bucket = node - (SPLITTERS + 1);
+    word above = rank - tables->floors[bucket];
+    quantile_cell cell = tables->cells[2 * bucket + (above != 0)];
+    return fmaf((float)(above - (above != 0)) + along, cell.scale, cell.origin);
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* The GPU sort's constants. "Narrow" keys have up to 32 bits, and "wide" ones 64. */
+#ifndef UPSWEEP_KERNELS_SORT_TUNING_H
+#define UPSWEEP_KERNELS_SORT_TUNING_H
+
+#ifndef SMALL_TILES
+enum {
+    /* Two blocks share a multiprocessor, so one computes while the other waits for memory. */
+    SORT_THREADS = 512,
+    SORT_BLOCKS_PER_SM = 2,
+    /* A thread owns a run of consecutive items. Odd runs keep the threads on different banks. A
+     * tile leaves the last thread free, and fits the 99 KB of the smallest supported chip. */
+    NARROW_RUN = 17,
+    NARROW_TILE = 8192,
+    WIDE_RUN = 9,
+    WIDE_TILE = 4576,
+    /* Runs merged in one pass. With more, a tile would gather pieces shorter than a cache line. */
+    MAX_FAN_IN = 128,
+    /* A small sort is spread over this many tiles, unless they would be smaller than the least. */
+    LEAST_WINDOWS = 128,
+    LEAST_WINDOW_ITEMS = 1024,
+    /* Segments up to this long are cheaper to rank directly than to spread over bins. */
+    DIRECT_LENGTH = 16,
+    /* The mean number of items in an item's bin above which the next method is cheaper. */
+    LINEAR_CROWDING = 10,
+    SAMPLED_CROWDING = 48,
+    /* 127 splitters from 512 samples: averaging four gaps evens out the bins. */
+    SPLITTER_LEVELS = 7,
+};
+#else
+enum {
+    SORT_THREADS = 64,
+    SORT_BLOCKS_PER_SM = 2,
+    NARROW_RUN = 5,
+    NARROW_TILE = 256,
+    WIDE_RUN = 3,
+    WIDE_TILE = 160,
+    MAX_FAN_IN = 34,
+    LEAST_WINDOWS = 4,
+    LEAST_WINDOW_ITEMS = 64,
+    DIRECT_LENGTH = 4,
+    LINEAR_CROWDING = 4,
+    SAMPLED_CROWDING = 7,
+    SPLITTER_LEVELS = 4,
+};
+#endif
+
+enum {
+    /* Segments that start in the same 7/8 of a tile are packed together. The last eighth lets the
+     * final one fit, as a rule. */
+    WINDOW_EIGHTHS = 7,
+    /* A block that keeps needing a dearer method tries the cheapest again after this many tiles. */
+    METHOD_RETRY_TILES = 16,
+    /* Entries that an item is compared with between two looks for the end of its bin. */
+    RANK_STEP = 4,
+    PLAN_THREADS = 128,
+    SPLIT_THREADS = 128,
+    SPLIT_BLOCKS_PER_SM = 10,
+    /* Up to 2^35 items, a position within a run that is being merged fits in 30 bits. */
+    SORT_LIMIT_BITS = 35,
+};
+
+#endif
