@@ -57,21 +57,10 @@ usw_status map_segments(cuda_call *call, const segment_request *request)
         return launch(call, "map_offsets", args.search_blocks + checking, &args);
     }
     if (segments->cut != USW_BY_RANGES)
-<<<<<<< HEAD
-        return launch(call, "map_rows", 1, 32, &args);
-
-    char *marks_end = (char *)(map->entering_range + map->windows + 1);
-    TRY(cuda_zero(call, map->first_bits, (size_t)(marks_end - (char *)map->first_bits)));
-    TRY(launch(call, "mark_ranges", striding_blocks(call, args.count, SEGMENT_THREADS),
-               SEGMENT_THREADS, &args));
-    return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_THREADS / 32),
-                  SEGMENT_THREADS, &args);
-=======
         return launch(call, "map_rows", 1, &args);
 
     char *marks_end = (char *)(map->entering_range + map->windows + 1);
     TRY(cuda_zero(call, map->first_bits, (size_t)(marks_end - (char *)map->first_bits)));
     TRY(launch(call, "mark_ranges", striding_blocks(call, args.count, SEGMENT_THREADS), &args));
     return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_WARPS), &args);
->>>>>>> 127cca7 (Launch every segment kernel with one block size)
 }
