@@ -35,7 +35,15 @@ DEVICE void *shared_memory(void)
 
 DEVICE int thread_index(void)
 {
+#ifdef PERSISTENT_KERNEL
+    /* Otherwise the compiler hoists all that derives from it out of the job loop, and spills it. */
+    int index;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+    __builtin_assume((unsigned)index < 1024);
+    return index;
+#else
     return (int)threadIdx.x;
+#endif
 }
 DEVICE int block_threads(void)
 {

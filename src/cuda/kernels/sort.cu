@@ -3,6 +3,7 @@
  * Every pass is the same: a block gathers a tile of keys, sorts their positions, and moves the
  * items. The tiles of a merge pass gather a piece from each run, in run order, so the sort stays
  * stable; `split_tiles` has found the pieces. */
+#define PERSISTENT_KERNEL
 #include "cuda/kernels/sort_heads.h"
 #include "cuda/kernels/sort_jobs.h"
 #include "cuda/kernels/sort_merge.h"
@@ -116,9 +117,7 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
         await_copies();
         sync_block();
 
-        thread_run run;
-        run.heads = heads_of_run(args, job, memory->heads);
-        run.active = run_begin() <= count;
+        thread_run run = {{0}, heads_of_run(args, job, memory->heads), 0, run_begin() <= count};
         uint32_t moves[STRIPES];
         sort_positions(args, memory, keys, &run, count, &history, &memory->jobs[turn ^ 1], moves);
         move_tile(args, memory, job, &run, keys, moves);

@@ -42,12 +42,12 @@ DEVICE void count_bins(binning_tables *tables, const thread_run *run, sort_metho
 {
     const segment_spread *spreads = tables->spreads[method];
     segment_spread spread = spreads[(uint32_t)run->entering / RUN];
-    uint32_t last_head = run->heads ? 1U << last_bit(run->heads) : 0;
+    uint32_t heads = unhoisted(run->heads), last_head = heads ? 1U << last_bit(heads) : 0;
     float first_slot = ROUNDER + (float)run_begin();
     UNROLL for (int i = 0; i < RUN; i++)
     {
         float slot = first_slot + (float)i, estimate;
-        if (run->heads >> i & 1) {
+        if (heads >> i & 1) {
             spread.scale = 0;
             spread.origin = slot;
         }
@@ -112,7 +112,7 @@ DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparis
 DEVICE bool scatter_to_bins(tile_memory *memory, const thread_run *run, int count, sort_method method)
 {
     binning_tables *tables = &memory->work.tables;
-    uint32_t bins[RUN];
+    uint32_t bins[RUN] = {0};
     if (run->active && method == BY_LINEAR_BINS)
         count_bins(tables, run, BY_LINEAR_BINS, bins);
     else if (run->active)
@@ -166,17 +166,18 @@ DEVICE void rank_in_bins(entry_list *list, int count, uint32_t moves[STRIPES])
         if (at >= count)
             continue;
         entry mine = load_entry(list, at), other;
-        int slot = at = entry_start(mine);
+        at = entry_start(mine);
+int negated_slot = -at;
         NO_UNROLL do
         {
             UNROLL for (int j = 0; j < RANK_STEP; j++)
             {
                 other = load_entry(list, at++);
-                slot += entry_less(other, mine);
+                negated_slot = minus_entry_less(negated_slot, other, mine);
             }
         }
         while (entry_start(other) == entry_start(mine));
-        moves[i] = make_move(slot, entry_position(mine));
+        moves[i] = make_move(-negated_slot, entry_position(mine));
     }
 }
 

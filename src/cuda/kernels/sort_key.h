@@ -2,8 +2,8 @@
 #ifndef UPSWEEP_KERNELS_SORT_KEY_H
 #define UPSWEEP_KERNELS_SORT_KEY_H
 
-#include "cuda/kernels/device.h"
 #include "cuda/kernels/sort_args.h"
+#include "cuda/kernels/sort_hints.h"
 
 #if KEY_BITS == 32
 typedef uint32_t word;

@@ -69,10 +69,9 @@ DEVICE void merge_sort_tile(entry_list *list, const thread_run *run, int count,
 {
     entry entries[RUN];
     int total = padded_count(count);
-    if (run->active) {
-        entries_of_run(run, entries);
+    entries_of_run(run, entries);
+    if (run->active)
         sort_run(entries);
-    }
     bool changed = run->active;
     NO_UNROLL for (int threads = 1;; threads *= 2)
     {

@@ -41,40 +41,47 @@ DEVICE void prefetch_plane(const sort_plane *plane, const tile_job *job)
                 (uint32_t)(job->starts[piece + 1] - start) * plane->bytes);
 }
 
+typedef struct {
+    int piece, end;
+    const char *origin; /* where the piece would have slot 0 */
+} piece_walk;
+
+DEVICE const char *walk_to(piece_walk *walk, const tile_job *job, const char *from,
+                           uint32_t stride, int slot)
+{
+    if (slot >= walk->end) {
+        NO_UNROLL while (slot >= walk->end) walk->end = job->starts[++walk->piece + 1];
+        walk->origin = from + piece_origin(job, walk->piece) * stride;
+    }
+    return item_address(walk->origin, (uint32_t)slot, stride);
+}
+
 /* Each warp takes a stretch of slots, and walks along the pieces that fill them. */
 DEVICE void stage_pieces(const tile_job *job, const char *from, uint32_t stride, int bytes,
                          char *staged)
 {
-    int first = warp_index() * STRIPES * WARP + lane_index(), count = job->count;
-    if (first >= count)
+    enum { IN_FLIGHT = 4 };
+    int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
+    uint32_t passed = 0;
+    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP)
+        passed += job->starts[piece + 1] <= slot;
+    piece_walk walk = {(int)warp_sum(passed) - 1, 0, from};
+    slot += lane_index();
+    if (bytes >= 4) {
+        NO_UNROLL for (; slot < end; slot += WARP)
+            copy_async(staged + slot * bytes, walk_to(&walk, job, from, stride, slot), bytes);
         return;
-    int piece = 0;
-    for (int step = (int)(0x80000000U >> leading_zeros((uint32_t)job->pieces)); step; step /= 2)
-        if (piece + step < job->pieces && job->starts[piece + step] <= first)
-            piece += step;
-    int piece_end = job->starts[piece + 1];
-    const char *origin = from + piece_origin(job, piece) * stride;
-    uint32_t narrow[STRIPES];
-    UNROLL for (int i = 0; i < STRIPES; i++)
-    {
-        int slot = first + i * WARP;
-        if (slot >= count)
-            break;
-        if (slot >= piece_end) {
-            NO_UNROLL do piece_end = job->starts[++piece + 1];
-            while (slot >= piece_end);
-            origin = from + piece_origin(job, piece) * stride;
-        }
-        const char *item = origin + (uint64_t)(uint32_t)slot * stride;
-        if (bytes >= 4)
-            copy_async(staged + slot * bytes, item, bytes);
-        else
-            narrow[i] = (uint32_t)load_slice(item, bytes);
     }
-    UNROLL for (int i = 0; i < STRIPES; i++)
+    NO_UNROLL for (; slot < end; slot += IN_FLIGHT * WARP)
     {
-        if (bytes < 4 && first + i * WARP < count)
-            store_slice(staged + (first + i * WARP) * bytes, bytes, narrow[i]);
+        uint64_t items[IN_FLIGHT];
+        UNROLL for (int i = 0, at = slot; i < IN_FLIGHT; i++, at += WARP)
+            items[i] = at < end ? load_slice(walk_to(&walk, job, from, stride, at), bytes) : 0;
+        UNROLL for (int i = 0, at = slot; i < IN_FLIGHT; i++, at += WARP)
+        {
+            if (at < end)
+                store_slice(staged + at * bytes, bytes, items[i]);
+        }
     }
 }
 
@@ -82,7 +89,7 @@ DEVICE void stage_pieces(const tile_job *job, const char *from, uint32_t stride,
 DEVICE void stage_stretch(const char *from, int total, int bytes, char *staged)
 {
     int begin = usw_min((int)(-(uintptr_t)from & 15), total), end = begin + ((total - begin) & ~15);
-    for (int at = begin + thread_index() * 16; at < end; at += SORT_THREADS * 16)
+    NO_UNROLL for (int at = begin + thread_index() * 16; at < end; at += SORT_THREADS * 16)
         copy_async(staged + at, from + at, 16);
     int at = thread_index() * bytes;
     at += at < begin ? 0 : end - begin;
@@ -123,9 +130,11 @@ DEVICE void write_sized(const char *staged, const uint32_t moves[STRIPES], char 
 {
     UNROLL for (int i = 0; i < STRIPES; i++)
     {
-        if (moves[i] != NO_MOVE)
-            store_slice(to + (uint64_t)(moves[i] >> 16) * stride, bytes,
-                        load_slice(staged + (moves[i] & 0xffff) * bytes, bytes));
+        uint32_t move = unhoisted(moves[i]);
+        uint64_t item = load_slice(staged + unhoisted(move & 0xffff) * bytes, bytes);
+        char *address = item_address(to, move >> 16, stride);
+        if (move != NO_MOVE)
+            store_slice(address, bytes, item);
     }
 }
 

@@ -46,10 +46,10 @@ DEVICE word splitter(const word *samples, int index)
 }
 
 /* Origins are exact in a float and scales err low, so rounding never takes a key past its cell. */
-DEVICE quantile_cell make_cell(float begin, float end, word ranks)
+DEVICE void write_cell(binning_tables *tables, int cell, float begin, float end, word ranks)
 {
-    quantile_cell cell = {begin, (end - begin) / (float)usw_max(ranks, (word)1) * 0.999999f};
-    return cell;
+    tables->cell_origins[cell] = begin;
+    tables->cell_scales[cell] = (end - begin) / (float)usw_max(ranks, (word)1) * 0.999999f;
 }
 
 DEVICE void describe_bucket(binning_tables *tables, const word *samples, int bucket)
@@ -60,14 +60,11 @@ DEVICE void describe_bucket(binning_tables *tables, const word *samples, int buc
     float begin = (float)count_before(samples, SORT_THREADS, floor, false) + 0.75f;
     float middle = (float)count_before(samples, SORT_THREADS, floor, true) + 0.25f;
     float end = (float)count_before(samples, SORT_THREADS, next, last) + 0.75f;
-    tables->floors[bucket] = floor;
-    tables->cells[2 * bucket] = make_cell(first ? 0 : begin, middle, 1);
-    tables->cells[2 * bucket + 1] = make_cell(middle, end, next - floor - !last);
-    if (!first) {
-        /* Stored level by level, a search tree's upper levels have no bank conflicts. */
-        int height = trailing_zeros((uint32_t)bucket);
-        tables->tree[(bucket + SPLITTERS + 1) >> (height + 1)] = floor;
-    }
+    /* With the bucket numbers' bits reversed, each step of a binary search reads adjacent words. */
+    int path = (int)(reverse_bits((uint32_t)bucket) >> (32 - SPLITTER_LEVELS));
+    tables->floors[path] = floor;
+    write_cell(tables, path, first ? 0 : begin, middle, 1);
+    write_cell(tables, path + SPLITTERS + 1, middle, end, next - floor - !last);
 }
 
 DEVICE void build_quantiles(const sort_args *args, const char *staged, int count,
@@ -84,13 +81,19 @@ DEVICE void build_quantiles(const sort_args *args, const char *staged, int count
 /* Below SORT_THREADS + 1, and never falls as the rank grows, or `along`, in [0, 1), for a rank. */
 DEVICE float quantile_of(const binning_tables *tables, word rank, float along)
 {
-    int node = 1;
+    const word *node = tables->floors;
     UNROLL for (int level = 0; level < SPLITTER_LEVELS; level++)
-        node = 2 * node + (rank >= tables->tree[node]);
-    int bucket = node - (SPLITTERS + 1);
-    word above = rank - tables->floors[bucket];
-    quantile_cell cell = tables->cells[2 * bucket + (above != 0)];
-    return fmaf((float)(above - (above != 0)) + along, cell.scale, cell.origin);
+    {
+        if (rank >= node[1 << level])
+            node += 1 << level;
+    }
+    word above = rank - *node;
+    int cell = (int)(node - tables->floors);
+    if (above) {
+        above--;
+        cell += SPLITTERS + 1;
+    }
+    return fmaf((float)above + along, tables->cell_scales[cell], tables->cell_origins[cell]);
 }
 
 #endif

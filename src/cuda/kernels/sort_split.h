@@ -45,7 +45,7 @@ DEVICE word sample_at(const run_splitter *state, int i, int at)
 DEVICE run_sample edge_sample(const run_splitter *state, bool untaken)
 {
     run_sample best = {WORD_MAX, UINT32_MAX};
-    UNROLL for (int i = 0; i < state->per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
     {
         const run_cursor *cursor = &state->cursors[i];
         uint32_t run = (uint32_t)(i * WARP + lane_index());
@@ -67,7 +67,7 @@ DEVICE run_sample edge_sample(const run_splitter *state, bool untaken)
 DEVICE bool step_split(run_splitter *state, bool take)
 {
     uint32_t run = edge_sample(state, take).run;
-    UNROLL for (int i = 0; i < state->per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
     {
         run_cursor *cursor = &state->cursors[i];
         if (run != (uint32_t)(i * WARP + lane_index()))
@@ -91,10 +91,10 @@ DEVICE int halve_stride(run_splitter *state)
     run_sample greatest = edge_sample(state, false);
     state->stride /= 2;
     word middles[RUNS_PER_LANE];
-    UNROLL for (int i = 0; i < state->per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
         middles[i] = sample_at(state, i, state->cursors[i].taken + state->stride - 1);
     uint32_t taken = 0;
-    UNROLL for (int i = 0; i < state->per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
     {
         run_cursor *cursor = &state->cursors[i];
         int end = cursor->taken + state->stride;
@@ -117,7 +117,7 @@ DEVICE void split_runs(const sort_args *args, const char *keys, const run_group 
     int stride_bits = 32 - leading_zeros((uint32_t)group->run_items - 1);
     run_splitter state = {args, keys, group->run_items, 1 << stride_bits, per_lane, {{0, 0, 0, 0}}};
     uint32_t phases_high = 0, phases_low = 0;
-    UNROLL for (int i = 0; i < per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < per_lane; i++)
     {
         int run = i * WARP + lane_index();
         uint32_t phase = run < group->runs ? scramble((uint32_t)run) >> (32 - stride_bits) : 0;
@@ -140,7 +140,7 @@ DEVICE void split_runs(const sort_args *args, const char *keys, const run_group 
         int taken = halve_stride(&state);
         wanted -= (int64_t)taken * state.stride;
     }
-    UNROLL for (int i = 0; i < per_lane; i++)
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < per_lane; i++)
     {
         if (i * WARP + lane_index() < group->runs)
             splits[i * WARP + lane_index()] = (uint32_t)state.cursors[i].taken;

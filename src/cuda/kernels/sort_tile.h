@@ -40,10 +40,6 @@ typedef struct {
     word least, not_greatest;
 } rank_bounds;
 
-typedef struct __attribute__((aligned(8))) {
-    float origin, scale;
-} quantile_cell;
-
 typedef enum { BY_LINEAR_BINS, BY_SAMPLED_BINS, BY_MERGING } sort_method;
 
 typedef struct {
@@ -54,8 +50,9 @@ typedef struct {
     int warp_starts[WARPS];
     uint32_t warp_counts[WARPS], warp_squares[WARPS];
     word samples[2][SORT_THREADS];
-    word tree[SPLITTERS + 1], floors[SPLITTERS + 1];
-    quantile_cell cells[2 * (SPLITTERS + 1)];
+    /* See sort_quantiles.h. */
+    word floors[SPLITTERS + 1];
+    float cell_origins[2 * (SPLITTERS + 1)], cell_scales[2 * (SPLITTERS + 1)];
 } binning_tables;
 
 /* An entry is ordered by the first slot of its bin or segment, then by rank, then by its position
@@ -72,6 +69,7 @@ DEVICE entry make_entry(uint32_t start, word rank, uint32_t position)
 }
 DEVICE int entry_start(entry item) { return (int)(item >> 48); }
 DEVICE uint32_t entry_position(entry item) { return (uint32_t)item & 0xffff; }
+DEVICE int minus_entry_less(int count, entry a, entry b) { return minus_less(count, a, b); }
 DEVICE bool entry_less(entry a, entry b) { return a < b; }
 DEVICE entry load_entry(const entry_list *list, int slot) { return list->packed[slot]; }
 DEVICE void store_entry(entry_list *list, int slot, entry item) { list->packed[slot] = item; }
@@ -94,6 +92,7 @@ DEVICE int entry_start(entry item) { return (int)(item.high >> 48); }
 DEVICE uint32_t entry_position(entry item) { return item.low & 0xffff; }
 /* No `high` is all ones, so the sum cannot wrap. */
 DEVICE bool entry_less(entry a, entry b) { return a.high < b.high + (a.low < b.low); }
+DEVICE int minus_entry_less(int count, entry a, entry b) { return minus_less(count, a.high, b.high + (a.low < b.low)); }
 DEVICE entry load_entry(const entry_list *list, int slot)
 {
     entry item = {list->high[slot], list->low[slot]};
@@ -141,7 +140,7 @@ DEVICE int start_at(const thread_run *run, int i, int previous)
 }
 
 /* The result of sorting: an item's slot in the high half, and its position in the low. */
-#define NO_MOVE UINT32_MAX
+#define NO_MOVE 0xffff0000U
 DEVICE uint32_t make_move(int slot, uint32_t position) { return (uint32_t)slot << 16 | position; }
 
 #endif
