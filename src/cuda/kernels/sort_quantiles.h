@@ -8,6 +8,9 @@
 
 #include "cuda/kernels/sort_tile.h"
 
+/* Distances from a bucket's floor to its first cell's fields, and on to those of its second. */
+enum { CELL_ORIGIN = SPLITTERS + 1, CELL_SCALE = 2 * CELL_ORIGIN, SECOND_CELL = 2 * CELL_ORIGIN };
+
 /* How many of `width` sorted ranks, a power of two, are below `rank` or tie with it. */
 DEVICE int count_before(const word *sorted, int width, word rank, bool with_ties)
 {
@@ -46,10 +49,10 @@ DEVICE word splitter(const word *samples, int index)
 }
 
 /* Origins are exact in a float and scales err low, so rounding never takes a key past its cell. */
-DEVICE void write_cell(binning_tables *tables, int cell, float begin, float end, word ranks)
+DEVICE void write_cell(quantile_word *cell, float begin, float end, word ranks)
 {
-    tables->cell_origins[cell] = begin;
-    tables->cell_scales[cell] = (end - begin) / (float)usw_max(ranks, (word)1) * 0.999999f;
+    cell[CELL_ORIGIN].number = begin;
+    cell[CELL_SCALE].number = (end - begin) / (float)usw_max(ranks, (word)1) * 0.999999f;
 }
 
 DEVICE void describe_bucket(binning_tables *tables, const word *samples, int bucket)
@@ -61,10 +64,10 @@ DEVICE void describe_bucket(binning_tables *tables, const word *samples, int buc
     float middle = (float)count_before(samples, SORT_THREADS, floor, true) + 0.25f;
     float end = (float)count_before(samples, SORT_THREADS, next, last) + 0.75f;
     /* With the bucket numbers' bits reversed, each step of a binary search reads adjacent words. */
-    int path = (int)(reverse_bits((uint32_t)bucket) >> (32 - SPLITTER_LEVELS));
-    tables->floors[path] = floor;
-    write_cell(tables, path, first ? 0 : begin, middle, 1);
-    write_cell(tables, path + SPLITTERS + 1, middle, end, next - floor - !last);
+    quantile_word *node = &tables->quantiles[reverse_bits((uint32_t)bucket) >> (32 - SPLITTER_LEVELS)];
+    node->floor = floor;
+    write_cell(node, first ? 0 : begin, middle, 1);
+    write_cell(node + SECOND_CELL, middle, end, next - floor - !last);
 }
 
 DEVICE void build_quantiles(const sort_args *args, const char *staged, int count,
@@ -81,19 +84,18 @@ DEVICE void build_quantiles(const sort_args *args, const char *staged, int count
 /* Below SORT_THREADS + 1, and never falls as the rank grows, or `along`, in [0, 1), for a rank. */
 DEVICE float quantile_of(const binning_tables *tables, word rank, float along)
 {
-    const word *node = tables->floors;
+    const quantile_word *node = tables->quantiles;
     UNROLL for (int level = 0; level < SPLITTER_LEVELS; level++)
     {
-        if (rank >= node[1 << level])
+        if (rank >= node[1 << level].floor)
             node += 1 << level;
     }
-    word above = rank - *node;
-    int cell = (int)(node - tables->floors);
+    word above = rank - node->floor;
     if (above) {
         above--;
-        cell += SPLITTERS + 1;
+        node += SECOND_CELL;
     }
-    return fmaf((float)above + along, tables->cell_scales[cell], tables->cell_origins[cell]);
+    return fmaf((float)above + along, node[CELL_SCALE].number, node[CELL_ORIGIN].number);
 }
 
 #endif

@@ -40,6 +40,12 @@ typedef struct {
     word least, not_greatest;
 } rank_bounds;
 
+/* One type, so that a single pointer reaches all of a bucket's fields; see sort_quantiles.h. */
+typedef union {
+    word floor;
+    float number;
+} quantile_word;
+
 typedef enum { BY_LINEAR_BINS, BY_SAMPLED_BINS, BY_MERGING } sort_method;
 
 typedef struct {
@@ -50,9 +56,7 @@ typedef struct {
     int warp_starts[WARPS];
     uint32_t warp_counts[WARPS], warp_squares[WARPS];
     word samples[2][SORT_THREADS];
-    /* See sort_quantiles.h. */
-    word floors[SPLITTERS + 1];
-    float cell_origins[2 * (SPLITTERS + 1)], cell_scales[2 * (SPLITTERS + 1)];
+    quantile_word quantiles[5 * (SPLITTERS + 1)];
 } binning_tables;
 
 /* An entry is ordered by the first slot of its bin or segment, then by rank, then by its position
