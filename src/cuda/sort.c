@@ -47,7 +47,8 @@ static int64_t window_items(int64_t n, int full_window)
 static void lay_out_lists(arena *plain, const sort_job *job, sort_layout *layout)
 {
     sort_args *args = &layout->args;
-    int64_t window = window_items(job->n, usw_round_down(args->tile_items / 8 * WINDOW_EIGHTHS, 32));
+    int64_t window =
+        window_items(job->n, usw_round_down(args->tile_items / 8 * WINDOW_EIGHTHS, 32));
     /* Never fewer windows for more items, or the scratch would shrink. */
     int64_t covered = usw_max(job->n, window * LEAST_WINDOWS);
     args->map = lay_out_segment_map(plain, &job->segments, covered, window);

@@ -54,7 +54,8 @@ DEVICE void count_bins(binning_tables *tables, const thread_run *run, sort_metho
         if (last_head >> i & 1)
             spread = spreads[thread_index()];
         if (method == BY_LINEAR_BINS)
-            estimate = fmaf(slot - spread.origin, spread.step, (float)(run->ranks[i] - spread.least));
+            estimate =
+                fmaf(slot - spread.origin, spread.step, (float)(run->ranks[i] - spread.least));
         else
             estimate = quantile_of(tables, run->ranks[i], (slot - spread.origin) * spread.step);
         bins[i] = rounded_bin(fmaf(estimate, spread.scale, spread.origin));
@@ -89,7 +90,8 @@ DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparis
     sync_block();
     if (warp_sum(lane < WARPS ? tables->warp_squares[lane] : 0) > most_comparisons)
         return false;
-    uint32_t start = through - items + warp_sum(lane < warp_index() ? tables->warp_counts[lane] : 0);
+    uint32_t start =
+        through - items + warp_sum(lane < warp_index() ? tables->warp_counts[lane] : 0);
     if (counters) {
         start *= 0x10001;
         UNROLL for (int v = 0; v < COUNTER_VECTORS; v++)
@@ -109,7 +111,8 @@ DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparis
 
 /* Fills the entries bin by bin, unless the bins are too crowded. The counters start as zeros, and
  * on failure are zeros again after the caller's next barrier. */
-DEVICE bool scatter_to_bins(tile_memory *memory, const thread_run *run, int count, sort_method method)
+DEVICE bool scatter_to_bins(tile_memory *memory, const thread_run *run, int count,
+                            sort_method method)
 {
     binning_tables *tables = &memory->work.tables;
     uint32_t bins[RUN] = {0};
@@ -167,7 +170,7 @@ DEVICE void rank_in_bins(entry_list *list, int count, uint32_t moves[STRIPES])
             continue;
         entry mine = load_entry(list, at), other;
         at = entry_start(mine);
-int negated_slot = -at;
+        int negated_slot = -at;
         NO_UNROLL do
         {
             UNROLL for (int j = 0; j < RANK_STEP; j++)
@@ -176,7 +179,8 @@ int negated_slot = -at;
                 negated_slot = minus_entry_less(negated_slot, other, mine);
             }
         }
-        while (entry_start(other) == entry_start(mine));
+        while (entry_start(other) == entry_start(mine))
+            ;
         moves[i] = make_move(-negated_slot, entry_position(mine));
     }
 }

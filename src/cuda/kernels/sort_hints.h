@@ -30,7 +30,9 @@ DEVICE char *item_address(const char *base, uint32_t index, uint32_t stride)
 DEVICE int minus_less(int count, uint64_t a, uint64_t b)
 {
 #ifdef __CUDACC__
-    asm("{ .reg .u64 t; sub.cc.u64 t, %1, %2; subc.s32 %0, %0, 0; }" : "+r"(count) : "l"(a), "l"(b));
+    asm("{ .reg .u64 t; sub.cc.u64 t, %1, %2; subc.s32 %0, %0, 0; }"
+        : "+r"(count)
+        : "l"(a), "l"(b));
     return count;
 #else
     return count - (a < b);

@@ -40,9 +40,8 @@ DEVICE void describe_pieces(const sort_args *args, const run_group *group, uint3
         int run = lane_index() * PER_LANE + i;
         bool exists = run < group->runs;
         begins[i] = exists && group->rank > 0 ? splits[run] : 0;
-        lengths[i] = exists && group->rank + TILE < group->items
-                         ? splits[args->split_stride + run]
-                         : (uint32_t)run_length(group, run);
+        lengths[i] = exists && group->rank + TILE < group->items ? splits[args->split_stride + run]
+                                                                 : (uint32_t)run_length(group, run);
     }
     UNROLL for (int i = 0; i < PER_LANE; i++) total += lengths[i] -= begins[i];
     uint32_t slot = warp_prefix_sum(total) - total;

@@ -46,8 +46,8 @@ typedef struct {
     const char *origin; /* where the piece would have slot 0 */
 } piece_walk;
 
-DEVICE const char *walk_to(piece_walk *walk, const tile_job *job, const char *from,
-                           uint32_t stride, int slot)
+DEVICE const char *walk_to(piece_walk *walk, const tile_job *job, const char *from, uint32_t stride,
+                           int slot)
 {
     if (slot >= walk->end) {
         NO_UNROLL while (slot >= walk->end) walk->end = job->starts[++walk->piece + 1];
@@ -63,8 +63,8 @@ DEVICE void stage_pieces(const tile_job *job, const char *from, uint32_t stride,
     enum { IN_FLIGHT = 4 };
     int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
     uint32_t passed = 0;
-    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP)
-        passed += job->starts[piece + 1] <= slot;
+    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP) passed +=
+        job->starts[piece + 1] <= slot;
     piece_walk walk = {(int)warp_sum(passed) - 1, 0, from};
     slot += lane_index();
     if (bytes >= 4) {
@@ -75,8 +75,8 @@ DEVICE void stage_pieces(const tile_job *job, const char *from, uint32_t stride,
     NO_UNROLL for (; slot < end; slot += IN_FLIGHT * WARP)
     {
         uint64_t items[IN_FLIGHT];
-        UNROLL for (int i = 0, at = slot; i < IN_FLIGHT; i++, at += WARP)
-            items[i] = at < end ? load_slice(walk_to(&walk, job, from, stride, at), bytes) : 0;
+        UNROLL for (int i = 0, at = slot; i < IN_FLIGHT; i++, at += WARP) items[i] =
+            at < end ? load_slice(walk_to(&walk, job, from, stride, at), bytes) : 0;
         UNROLL for (int i = 0, at = slot; i < IN_FLIGHT; i++, at += WARP)
         {
             if (at < end)

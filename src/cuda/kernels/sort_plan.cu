@@ -63,8 +63,8 @@ DEVICE void add_pack(const sort_args *args, int64_t begin, int64_t end, int64_t 
 /* Lists a window's packs, and returns its long segment, whose length is 0 if it has none. */
 DEVICE long_tile plan_window(const sort_args *args, int64_t window)
 {
-    window_span span = args->cut == USW_BY_OFFSETS ? span_of_offsets(args, window)
-                                                   : span_of_ranges(args, window);
+    window_span span =
+        args->cut == USW_BY_OFFSETS ? span_of_offsets(args, window) : span_of_ranges(args, window);
     int64_t end = usw_min(span.end, args->map.verdict->end);
     long_tile segment = {span.last_begin, 0, 0, {0, 0}};
     if (end - span.begin <= args->tile_items) {

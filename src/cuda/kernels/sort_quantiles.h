@@ -64,7 +64,8 @@ DEVICE void describe_bucket(binning_tables *tables, const word *samples, int buc
     float middle = (float)count_before(samples, SORT_THREADS, floor, true) + 0.25f;
     float end = (float)count_before(samples, SORT_THREADS, next, last) + 0.75f;
     /* With the bucket numbers' bits reversed, each step of a binary search reads adjacent words. */
-    quantile_word *node = &tables->quantiles[reverse_bits((uint32_t)bucket) >> (32 - SPLITTER_LEVELS)];
+    quantile_word *node =
+        &tables->quantiles[reverse_bits((uint32_t)bucket) >> (32 - SPLITTER_LEVELS)];
     node->floor = floor;
     write_cell(node, first ? 0 : begin, middle, 1);
     write_cell(node + SECOND_CELL, middle, end, next - floor - !last);

@@ -91,15 +91,16 @@ DEVICE int halve_stride(run_splitter *state)
     run_sample greatest = edge_sample(state, false);
     state->stride /= 2;
     word middles[RUNS_PER_LANE];
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
-        middles[i] = sample_at(state, i, state->cursors[i].taken + state->stride - 1);
+    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++) middles[i] =
+        sample_at(state, i, state->cursors[i].taken + state->stride - 1);
     uint32_t taken = 0;
     UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
     {
         run_cursor *cursor = &state->cursors[i];
         int end = cursor->taken + state->stride;
-        bool less = middles[i] < greatest.rank ||
-                    (middles[i] == greatest.rank && (uint32_t)(i * WARP + lane_index()) < greatest.run);
+        bool less =
+            middles[i] < greatest.rank ||
+            (middles[i] == greatest.rank && (uint32_t)(i * WARP + lane_index()) < greatest.run);
         if (end <= 0 || (end <= cursor->length && greatest.run != UINT32_MAX && less)) {
             cursor->taken = end;
             cursor->last = middles[i];
@@ -156,8 +157,8 @@ DEVICE void split_for_tile(const sort_args *args, int64_t end, uint32_t id)
     run_group group = group_of_tile(&tile, args->pass);
     if (group.rank == 0)
         return;
-    const char *keys =
-        args->keys.at[buffer_after_pass(tile.plan, args->pass - 1)] + group.begin * args->keys.bytes;
+    const char *keys = args->keys.at[buffer_after_pass(tile.plan, args->pass - 1)] +
+                       group.begin * args->keys.bytes;
     uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
     if (group.runs <= WARP)
         split_runs(args, keys, &group, 1, splits);

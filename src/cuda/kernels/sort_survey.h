@@ -77,7 +77,8 @@ DEVICE int last_bit(uint32_t bits)
 
 DEVICE void write_spreads(binning_tables *tables, int start, int length, rank_bounds bounds)
 {
-    float last = (float)(length - 1), ranks = (float)(word)(~bounds.not_greatest - bounds.least) + 1;
+    float last = (float)(length - 1),
+          ranks = (float)(word)(~bounds.not_greatest - bounds.least) + 1;
     segment_spread spread = {bounds.least, last / ranks, 1 / (float)length, ROUNDER + (float)start};
     tables->spreads[BY_LINEAR_BINS][(uint32_t)start / RUN] = spread;
     spread.scale = last * (1.0f / (SORT_THREADS + 1));

@@ -71,12 +71,30 @@ DEVICE entry make_entry(uint32_t start, word rank, uint32_t position)
 {
     return (uint64_t)(start << 16 | rank >> 16) << 32 | (rank << 16 | position);
 }
-DEVICE int entry_start(entry item) { return (int)(item >> 48); }
-DEVICE uint32_t entry_position(entry item) { return (uint32_t)item & 0xffff; }
-DEVICE int minus_entry_less(int count, entry a, entry b) { return minus_less(count, a, b); }
-DEVICE bool entry_less(entry a, entry b) { return a < b; }
-DEVICE entry load_entry(const entry_list *list, int slot) { return list->packed[slot]; }
-DEVICE void store_entry(entry_list *list, int slot, entry item) { list->packed[slot] = item; }
+DEVICE int entry_start(entry item)
+{
+    return (int)(item >> 48);
+}
+DEVICE uint32_t entry_position(entry item)
+{
+    return (uint32_t)item & 0xffff;
+}
+DEVICE int minus_entry_less(int count, entry a, entry b)
+{
+    return minus_less(count, a, b);
+}
+DEVICE bool entry_less(entry a, entry b)
+{
+    return a < b;
+}
+DEVICE entry load_entry(const entry_list *list, int slot)
+{
+    return list->packed[slot];
+}
+DEVICE void store_entry(entry_list *list, int slot, entry item)
+{
+    list->packed[slot] = item;
+}
 #else
 typedef struct {
     uint64_t high;
@@ -92,11 +110,23 @@ DEVICE entry make_entry(uint32_t start, word rank, uint32_t position)
     entry item = {(uint64_t)start << 48 | rank >> 16, (uint32_t)rank << 16 | position};
     return item;
 }
-DEVICE int entry_start(entry item) { return (int)(item.high >> 48); }
-DEVICE uint32_t entry_position(entry item) { return item.low & 0xffff; }
+DEVICE int entry_start(entry item)
+{
+    return (int)(item.high >> 48);
+}
+DEVICE uint32_t entry_position(entry item)
+{
+    return item.low & 0xffff;
+}
 /* No `high` is all ones, so the sum cannot wrap. */
-DEVICE bool entry_less(entry a, entry b) { return a.high < b.high + (a.low < b.low); }
-DEVICE int minus_entry_less(int count, entry a, entry b) { return minus_less(count, a.high, b.high + (a.low < b.low)); }
+DEVICE bool entry_less(entry a, entry b)
+{
+    return a.high < b.high + (a.low < b.low);
+}
+DEVICE int minus_entry_less(int count, entry a, entry b)
+{
+    return minus_less(count, a.high, b.high + (a.low < b.low));
+}
 DEVICE entry load_entry(const entry_list *list, int slot)
 {
     entry item = {list->high[slot], list->low[slot]};
@@ -132,10 +162,16 @@ typedef struct {
     bool active;    /* it holds an item or the first slot of padding */
 } thread_run;
 
-DEVICE int run_begin(void) { return thread_index() * RUN; }
+DEVICE int run_begin(void)
+{
+    return thread_index() * RUN;
+}
 
 /* The end of the active threads' runs. */
-DEVICE int padded_count(int count) { return (int)((uint32_t)count / RUN + 1) * RUN; }
+DEVICE int padded_count(int count)
+{
+    return (int)((uint32_t)count / RUN + 1) * RUN;
+}
 
 /* For a loop along the run: the start of slot i's segment, given that of the slot before. */
 DEVICE int start_at(const thread_run *run, int i, int previous)
@@ -145,6 +181,9 @@ DEVICE int start_at(const thread_run *run, int i, int previous)
 
 /* The result of sorting: an item's slot in the high half, and its position in the low. */
 #define NO_MOVE 0xffff0000U
-DEVICE uint32_t make_move(int slot, uint32_t position) { return (uint32_t)slot << 16 | position; }
+DEVICE uint32_t make_move(int slot, uint32_t position)
+{
+    return (uint32_t)slot << 16 | position;
+}
 
 #endif
