@@ -1,0 +1,11 @@
+# With Clang: cmake --build build --target fuzz_arguments && build/bin/fuzz_arguments
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    return()
+endif()
+add_executable(fuzz_arguments EXCLUDE_FROM_ALL arguments.c ../reference/user_code.c)
+target_include_directories(fuzz_arguments PRIVATE ..)
+target_link_libraries(fuzz_arguments PRIVATE ${checked_library})
+target_link_options(fuzz_arguments PRIVATE -fsanitize=fuzzer)
+foreach(guided fuzz_arguments upsweep_api_checked)
+    target_compile_options(${guided} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()

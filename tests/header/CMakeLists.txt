@@ -1,0 +1,17 @@
+add_executable(header_test header_test.c)
+target_compile_options(header_test PRIVATE -Wpedantic)
+target_link_libraries(header_test PRIVATE upsweep::upsweep)
+add_test(NAME header COMMAND header_test)
+
+# The library itself needs no C++ compiler.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    configure_file(header_test.c header_test.cpp COPYONLY)
+    add_executable(header_test_cxx ${CMAKE_CURRENT_BINARY_DIR}/header_test.cpp)
+    set_target_properties(header_test_cxx PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    target_compile_options(header_test_cxx PRIVATE -Wpedantic)
+    target_link_libraries(header_test_cxx PRIVATE upsweep::upsweep)
+    add_test(NAME header_cxx COMMAND header_test_cxx)
+endif()
