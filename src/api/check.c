@@ -1,12 +1,5 @@
 #include "api/check.h"
 
-usw_status refuse_type(const char *field, usw_type type, const char *allowed)
-{
-    if ((unsigned)type > USW_C128)
-        return fail(USW_INVALID, "%s is %d, but must be %s", field, (int)type, allowed);
-    return fail(USW_INVALID, "%s is %s, but must be %s", field, type_name(type), allowed);
-}
-
 usw_status check_user_type(const char *field, const usw_type_text *type, const char *body,
                            item_shape *shape)
 {

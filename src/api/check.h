@@ -43,7 +43,12 @@ static inline usw_status check_count(const char *field, int64_t count)
     return USW_OK;
 }
 
-usw_status refuse_type(const char *field, usw_type type, const char *allowed);
+static inline usw_status refuse_type(const char *field, usw_type type, const char *allowed)
+{
+    if ((unsigned)type > USW_C128)
+        return fail(USW_INVALID, "%s is %d, but must be %s", field, (int)type, allowed);
+    return fail(USW_INVALID, "%s is %s, but must be %s", field, type_name(type), allowed);
+}
 
 static inline usw_status check_type(const char *field, usw_type type)
 {

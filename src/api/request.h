@@ -22,8 +22,6 @@ static inline bool lacks_bounds(const usw_segments *segments)
     return (segments->cut == USW_BY_OFFSETS || segments->cut == USW_BY_RANGES) && !segments->begins;
 }
 
-const char *cpu_instruction_set(void);
-
 usw_status check_queue(usw_queue queue);
 /* Checks the queue and the caller's scratch, and hands the job to the queue's back end. */
 usw_status submit(usw_queue queue, const request *work);

@@ -12,7 +12,7 @@ const char *usw_error(void)
     return message;
 }
 
-usw_status fail(usw_status status, const char *format, ...)
+void set_error(const char *format, ...)
 {
     /* Built aside, so that a message can quote the one before it. */
     char text[sizeof message];
@@ -21,7 +21,6 @@ usw_status fail(usw_status status, const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     memcpy(message, text, strlen(text) + 1);
-    return status;
 }
 
 usw_status fail_with(const fault *found)

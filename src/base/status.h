@@ -6,9 +6,15 @@
 
 #include "algebra/fault.h"
 
-/* Sets this thread's message, and returns `status`. */
-usw_status fail(usw_status status, const char *format, ...)
-    __attribute__((cold, format(printf, 2, 3)));
+void set_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+
+static inline usw_status same_status(usw_status status)
+{
+    return status;
+}
+
+/* Sets this thread's message, and yields `status`. A macro, so that compilers see which. */
+#define fail(status, ...) same_status((set_error(__VA_ARGS__), (status)))
 /* The same for a fault in the data. FAULT_NONE gives USW_OK. */
 usw_status fail_with(const fault *found);
 

@@ -39,8 +39,9 @@ static usw_type take_type(source *from)
 
 static int64_t take_size(source *from, int most)
 {
-    static const int64_t extremes[] = {-1,        INT64_MIN,     INT32_MAX,        INT64_C(1) << 32,
-                                       INT64_MAX, USW_MAX_COUNT, USW_MAX_COUNT + 1, INT64_C(1) << 56};
+    static const int64_t extremes[] = {
+        -1,        INT64_MIN,     INT32_MAX,         INT64_C(1) << 32,
+        INT64_MAX, USW_MAX_COUNT, USW_MAX_COUNT + 1, INT64_C(1) << 56};
     int byte = take(from);
     if (byte < 248)
         return byte % (most + 1);
@@ -51,7 +52,8 @@ static int64_t take_size(source *from, int most)
 static void *take_array(source *from)
 {
     int block = take(from);
-    return block ? memory + (block % 128) * (HALF / 128) + (block < 128 ? 0 : take(from) % 64) : NULL;
+    return block ? memory + (block % 128) * (HALF / 128) + (block < 128 ? 0 : take(from) % 64)
+                 : NULL;
 }
 
 static usw_scalar take_scalar(source *from)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <upsweep/math.h>
 
 #include "table.h"
 
@@ -140,9 +141,8 @@ static score run_table(const table *all, const options *chosen)
     score so_far = {0};
     /* The reference is what takes the time on a GPU, so there cases run side by side. */
     bool side_by_side = chosen->on == ON_GPU && !chosen->huge;
-    int workers = omp_get_max_threads() < MOST_WORKERS ? omp_get_max_threads() : MOST_WORKERS;
     if (side_by_side) {
-#pragma omp parallel num_threads(workers)
+#pragma omp parallel num_threads(usw_min(omp_get_max_threads(), MOST_WORKERS))
         {
             machine host = open_machine(chosen->on);
 #pragma omp for schedule(dynamic)

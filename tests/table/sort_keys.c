@@ -37,8 +37,8 @@ static uint64_t draw_key(uint64_t *random, type_facts type, key_pattern pattern,
     case CLUSTERS: return clustered_key(random, width);
     case TWO: return common + noise % 2;
     case ALL_EQUAL: return common;
-    case SORTED: return (uint64_t)(progress * (double)(ones / 4));
-    case REVERSED: return (uint64_t)((1 - progress) * (double)(ones / 4));
+    case SORTED: return (uint64_t)(progress * (double)ones / 4);
+    case REVERSED: return (uint64_t)((1 - progress) * (double)ones / 4);
     case EXTREMES: return (dice & 1 ? ones / 2 + 1 : 0) + noise % 4 - 2;
     case SHIFTED: return (next_random(random) & ones) >> dice % width;
     case LOW_BITS: return dice % 200 ? common ^ (noise & 0x3ff) : next_random(random);
