@@ -39,8 +39,12 @@ usw_status usw_trim(usw_queue queue)
 usw_info usw_describe(void)
 {
     usw_info info = {.version = USW_VERSION, .instruction_set = cpu_instruction_set()};
+    /* Having no GPU is an answer, not a failure, so the thread's last message stays. */
+    char earlier[MESSAGE_BYTES];
+    (void)snprintf(earlier, sizeof earlier, "%s", usw_error());
     info.has_gpu = cuda_describe(info.gpu, sizeof info.gpu) == USW_OK;
     if (!info.has_gpu)
         (void)snprintf(info.gpu, sizeof info.gpu, "%s", usw_error());
+    set_error("%s", earlier);
     return info;
 }

@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Room for a compiler's first few diagnostics. */
-static _Thread_local char message[4096];
+static _Thread_local char message[MESSAGE_BYTES];
 
 const char *usw_error(void)
 {

@@ -6,6 +6,9 @@
 
 #include "algebra/fault.h"
 
+/* Room for a compiler's first few diagnostics. */
+enum { MESSAGE_BYTES = 4096 };
+
 void set_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 
 static inline usw_status same_status(usw_status status)
