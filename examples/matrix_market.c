@@ -38,15 +38,27 @@ __attribute__((format(printf, 2, 3))) static void explain(reader *in, const char
 
 #define REFUSE(in, ...) (explain(in, __VA_ARGS__), false)
 
+/* Every kind of line ending comes out as '\n'. */
+static int next_character(FILE *file)
+{
+    int c = getc_unlocked(file);
+    if (c != '\r')
+        return c;
+    c = getc_unlocked(file);
+    if (c != '\n')
+        ungetc(c, file);
+    return '\n';
+}
+
 /* Reads one line, up to the character that opens a comment. */
 static bool read_line(reader *in, int comment)
 {
     int length = 0;
     bool in_comment = false;
-    int c = getc_unlocked(in->file);
+    int c = next_character(in->file);
     if (c != EOF || in->error->line == 0)
         in->error->line++;
-    for (; c != EOF && c != '\n'; c = getc_unlocked(in->file)) {
+    for (; c != EOF && c != '\n'; c = next_character(in->file)) {
         if (c == '\0')
             return REFUSE(in, "this is not plain text: if it is compressed, unpack it, and if it "
                               "is UTF-16, save it as UTF-8");
@@ -64,7 +76,7 @@ static bool read_line(reader *in, int comment)
 /* Splits the next line that has any words. */
 static bool read_words(reader *in, int comment)
 {
-    static const char SPACE[] = " \t\r", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    static const char SPACE[] = " \t", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     in->word_count = 0;
     while (in->word_count == 0 && !feof(in->file)) {
         if (!read_line(in, comment))

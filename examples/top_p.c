@@ -2,7 +2,8 @@
  * whose probabilities add up to p.
  *
  * One sort ranks every row. One scan with USW_LOGSUMEXP then gives the log of each prefix's weight,
- * straight from the logits, so no softmax is needed and nothing overflows. */
+ * straight from the logits, so no softmax is needed and nothing overflows. It widens to doubles,
+ * because a float's logarithm is too coarse to register the long tail of unlikely tokens. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +16,11 @@ static const double TOP_P = 0.9;
 
 /* For each row: the tokens from the likeliest down, and the log of the weight up to each. */
 static void rank_tokens(usw_queue queue, const float *host_logits, int32_t *host_tokens,
-                        float *host_log_sums)
+                        double *host_log_sums)
 {
     float *logits = queue_array(queue, host_logits, ITEMS * sizeof *logits);
     int32_t *tokens = queue_array(queue, NULL, ITEMS * sizeof *tokens);
+    double *log_sums = queue_array(queue, NULL, ITEMS * sizeof *log_sums);
 
     must(usw_sort(queue, &(usw_sort_args){.keys = logits,
                                           .keys_out = logits,
@@ -30,20 +32,22 @@ static void rank_tokens(usw_queue queue, const float *host_logits, int32_t *host
                                           .descending = true,
                                           .segments = usw_by_rows(VOCABULARY)}));
     must(usw_scan(queue, &(usw_scan_args){.in = logits,
-                                          .out = logits,
+                                          .out = log_sums,
                                           .n = ITEMS,
                                           .type = USW_F32,
+                                          .out_type = USW_F64,
                                           .op = USW_LOGSUMEXP,
                                           .segments = usw_by_rows(VOCABULARY)}));
 
     queue_read(queue, host_tokens, tokens, ITEMS * sizeof *tokens);
-    queue_read(queue, host_log_sums, logits, ITEMS * sizeof *logits);
+    queue_read(queue, host_log_sums, log_sums, ITEMS * sizeof *log_sums);
     queue_free(queue, logits);
     queue_free(queue, tokens);
+    queue_free(queue, log_sums);
 }
 
 /* The first rank at which the weight reaches `share` of the weight up to rank `last`. */
-static int rank_reaching(const float *log_sums, int last, double share)
+static int rank_reaching(const double *log_sums, int last, double share)
 {
     double goal = log_sums[last] + log(share);
     int rank = 0;
@@ -67,7 +71,7 @@ static double probability_down_to(const float *logits, int token)
 int main(void)
 {
     float *logits = host_array(ITEMS, sizeof *logits);
-    float *log_sums = host_array(ITEMS, sizeof *log_sums);
+    double *log_sums = host_array(ITEMS, sizeof *log_sums);
     int32_t *tokens = host_array(ITEMS, sizeof *tokens);
     /* An exponential tail: as in a language model, a few tokens hold most of the probability. */
     srand48(1);
@@ -85,9 +89,9 @@ int main(void)
                drawn + 1, last + 1);
 
         /* The candidates reach p, and would not without the last of them. */
-        right &= probability_down_to(logits + start, tokens[start + last]) > TOP_P - 1e-4;
+        right &= probability_down_to(logits + start, tokens[start + last]) > TOP_P - 1e-9;
         right &= last == 0 ||
-                 probability_down_to(logits + start, tokens[start + last - 1]) < TOP_P + 1e-4;
+                 probability_down_to(logits + start, tokens[start + last - 1]) < TOP_P + 1e-9;
     }
     free(logits);
     free(log_sums);

@@ -74,6 +74,7 @@ gives "${real}1 2147483647 1\n1 2147483647 1" '1 2147483647 1\n1 2147483647 1\n'
 gives '\357\273\277%%%%matrixmarket MATRIX Coordinate Real GENERAL\r\n%%\r\n\r\n1 1 1\r\n1 1 2\r\n' \
     '1 1 1\n1 1 2\n'
 gives "\n$real%%%5000s\n \t1\t1  1 \n\n  %% note\n1 1 2 %% note\n\n%% end" '1 1 1\n1 1 2\n'
+gives "$banner real general\r%% note\r1 1 1\r1 1 2\r" '1 1 1\n1 1 2\n'
 
 refuses '' 'line 1: expected a banner'
 refuses '1 1 1\n1 1 2\n' 'line 1: expected a banner'
@@ -92,7 +93,7 @@ refuses "${real}2 2 1\n1 1 1\n\n2 2 1\n" 'line 5: the file goes on after its 1 e
 refuses "${real}2 2 2\n1 1 1\n2 2" 'line 4: expected a row, a column and a value'
 refuses "${real}2 2 1\n1 1 1 0\n" 'line 3: expected a row, a column and a value'
 refuses "${real}2 2 1\n0 1 1\n" 'line 3: the row is "0", but must be an integer from 1 to 2'
-refuses "${real}2 2 1\n1 3 1\n" 'line 3: the column is "3"'
+refuses "${real}2 2 1\r\n1 3 1\r\n" 'line 3: the column is "3"'
 refuses "${real}2 2 1\n1.5 1 1\n" 'line 3: the row is "1.5"'
 refuses "${real}2 2 1\n1 1 1,5\n" 'line 3: the value is "1,5"'
 refuses "${real}2 2 1\n1 1 1e999\n" 'line 3: the value 1e999 is too large'
