@@ -11,7 +11,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -DUPSWEEP_CUDA_ARCHITECTURES=$(or $(GPU),90) 
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-# The values are read from the environment, so the shell never parses a user's text.
+# bench/run.sh reads these from the environment, so neither make nor the shell parses a pattern.
 override FILTER := $(value FILTER)
 export FILTER CSV MATRIX
 
@@ -24,15 +24,18 @@ demo:
 	$(BUILD)/bin/csr
 
 test:
-	$(CONFIGURE) -DUPSWEEP_BENCH=OFF $(CMAKE_FLAGS)
+	$(CONFIGURE) $(CMAKE_FLAGS)
 	$(COMPILE)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	@$(BUILD)/bin/recurrence | head -n 1
+	@$(BUILD)/bin/graphblas_cumsum | grep '^Running on'
 
+# With no GPU to run on, the GPU's benchmarks are not worth their minutes of compiling.
+bench: BUILD = build/bench
 bench:
-	$(CONFIGURE) -DUPSWEEP_BENCH=ON $(CMAKE_FLAGS)
-	$(COMPILE) --target bench_cpu $(if $(GPU),bench_gpu)
-	@sh bench/run.sh $(BUILD)/bin $(if $(GPU),scan sort) cpu
+	$(CONFIGURE) -DUPSWEEP_BENCH=ON -DUPSWEEP_TESTS=OFF -DUPSWEEP_CUB_TESTS=OFF \
+	             -DUPSWEEP_EXAMPLES=OFF -DUPSWEEP_CUDA=$(if $(GPU),ON,OFF) $(CMAKE_FLAGS)
+	$(COMPILE)
+	@sh bench/run.sh $(BUILD)/bin
 
 fuzz:
 	mkdir -p $(BUILD)/corpus

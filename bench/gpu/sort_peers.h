@@ -18,6 +18,8 @@
 constexpr double HOPELESS = 10;
 /* A single call within this factor of the best earns a full timing. */
 constexpr double CONTENDING = 1.15;
+/* What a single call may lose to the host, through no fault of the peer. */
+constexpr double NOISE_US = 300;
 /* A probe is this many times smaller than the shape. As it is only a guess, it rules a peer out
  * only where trying would take longer than PATIENCE_US. */
 enum { PROBE_SCALE = 64, PATIENCE_US = 50000 };
@@ -131,12 +133,14 @@ template <class Key, class Value> struct sort_race {
                 runner.time == 0 ? try_out(runner, best) : bench_time_once(call_of(runner, cut));
             best = usw_min(best, runner.time);
         }
-        auto hopeless = [=](const peer &runner) { return runner.time > HOPELESS * best; };
+        auto hopeless = [=](const peer &runner) {
+            return runner.time > HOPELESS * best + NOISE_US;
+        };
         peers.erase(std::remove_if(peers.begin(), peers.end(), hopeless), peers.end());
 
         peer winner = {nullptr, nullptr, false, false, INFINITY};
         for (peer &runner : peers) {
-            if (runner.time > CONTENDING * best)
+            if (runner.time > CONTENDING * best + NOISE_US)
                 continue;
             runner.time = bench_time(call_of(runner, cut));
             output_is_joined = runner.joins;

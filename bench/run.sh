@@ -1,0 +1,24 @@
+#!/bin/sh
+# Runs the benchmarks that were built in the folder $1, for `make bench`.
+set -eu
+bin=$1
+status=0
+
+run() {
+    name=$1
+    shift
+    [ -z "${FILTER:-}" ] || set -- "$@" --filter "$FILTER"
+    [ -z "${CSV:-}" ] || set -- "$@" --csv "$CSV/$name.csv"
+    printf '\n== %s\n' "$name"
+    "$bin/bench_$name" "$@" || status=1
+}
+
+[ -z "${CSV:-}" ] || mkdir -p -- "$CSV"
+if [ -x "$bin/bench_sort" ]; then
+    run scan ${MATRIX:+--matrix "$MATRIX"}
+    run sort ${MATRIX:+--matrix "$MATRIX"}
+else
+    echo "With no GPU or no CUDA toolkit, only the CPU is measured."
+fi
+run cpu
+exit $status
