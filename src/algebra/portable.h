@@ -32,10 +32,13 @@ typedef unsigned long uintptr_t;
 #define DEVICE static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL_BY(count) PRAGMA(unroll(count))
 #else
 #define DEVICE static inline
 #define UNROLL
 #define NO_UNROLL
+#define UNROLL_BY(count)
 #endif
 
 #endif

@@ -3,3 +3,13 @@ upsweep_kernel(segments.cu)
 upsweep_kernel(sort_plan.cu)
 upsweep_kernel(sort.cu KEY_BITS=32)
 upsweep_kernel(sort.cu KEY_BITS=64)
+
+# Sums, and through ranks every minimum and maximum, of every integer and real type.
+foreach(form COLUMNS=0 COLUMNS=1)
+    foreach(item U8 U16 U32 U64 F16 BF16 F32 F64)
+        upsweep_kernel(scan.cu ITEM_${item}=1 OP_SUM=1 ${form})
+    endforeach()
+    foreach(item U8 U16 U32 U64)
+        upsweep_kernel(scan.cu ITEM_${item}=1 OP_RANK=1 ${form})
+    endforeach()
+endforeach()

@@ -1,0 +1,126 @@
+/* Every scan, in one pass over memory: a block brings a tile into shared memory, each thread folds
+ * a run of it, the block learns what came before the tile, and each thread scans its run.
+ *
+ * Tiles are cut by index, never by address, and all partial results are combined in a fixed order,
+ * so the bits of the result depend on nothing but the input.
+ *
+ * The definitions are those of scan_algebra.h and scan_user.h; COLUMNS=1 for more than one column;
+ * and optionally CUT, the only form of segments that the kernel need handle. */
+#include "cuda/kernels/scan_check.h"
+#include "cuda/kernels/scan_copy.h"
+#include "cuda/kernels/scan_heads.h"
+#include "cuda/kernels/scan_prefix.h"
+
+/* Returns false if the segments are invalid, and then nothing may be written. */
+DEVICE bool find_extent(const scan_args *args, scan_extent *extent)
+{
+    if (cut_of(args) == USW_BY_OFFSETS || cut_by_ranges(args)) {
+        const segment_verdict *verdict = args->map.verdict;
+        extent->begin = verdict->begin;
+        extent->end = verdict->end;
+        return !verdict->bad;
+    }
+    int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
+    int64_t clamped = usw_min(usw_max(live, 0), args->n);
+    if (live != clamped && block_index() == 0 && thread_index() == 0 && !args->only_edges) {
+        fault found = {FAULT_LIVE, is_checked(args) ? CALL_OFFSETS : CALL_SCAN, 0, live, args->n};
+        report_fault(args->faults, found);
+    }
+    extent->begin = 0;
+    extent->end = clamped + is_checked(args);
+    return true;
+}
+
+/* The last block to get here concludes for all. One warp calls this, after a barrier. */
+DEVICE void sign_off(const scan_args *args)
+{
+    const scan_notes *notes = tile_notes(args);
+    bool epochs_end = notes->epoch == SCAN_LAST_EPOCH;
+    if (!is_checked(args) && !epochs_end)
+        return;
+    bool last = false;
+    if (lane_index() == 0) {
+        if (is_checked(args) && args->nonzero)
+            atomic_add64(&args->control->tally, notes->nonzero);
+        fence_device();
+        last = atomic_add64(&args->control->blocks_done, 1) == (uint64_t)grid_blocks() - 1;
+    }
+    if (!warp_ballot(last))
+        return;
+    fence_device();
+    if (last)
+        store_relaxed64(&args->control->blocks_done, 0);
+    if (last && is_checked(args))
+        conclude_check(args);
+    if (epochs_end)
+        clear_states(args);
+}
+
+DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, bool has_gaps)
+{
+    scan_run run = run_of_thread(args, tile, has_gaps);
+    run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
+    int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
+    bool takes_totals =
+        has_totals(args) && (cut_of(args) != USW_WHOLE ||
+                             (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
+    cursor at = cursor_after(args, before, args->exclusive && !takes_totals);
+    stored entering = at.previous;
+    if (args->out || takes_totals || is_checked(args))
+        pass_over_run(args, tile, &run, &at);
+#ifdef CAN_CHECK
+    if (args->checked)
+        check_run(args, tile, &run, at.previous);
+#endif
+    sync_block();
+    if (!takes_totals)
+        return;
+    visit_segments(args, tile, true);
+    if (args->exclusive && args->out) {
+        sync_block();
+        shift_run(args, &run, entering);
+        sync_block();
+    }
+}
+
+KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_PER_SM)
+{
+    clear_heads(args);
+    await_previous_kernel();
+    scan_extent extent;
+    bool valid = find_extent(args, &extent);
+    if (cut_by_keys(args) && args->only_edges) {
+        note_edges(args, extent.end);
+        return;
+    }
+    scan_notes *notes = tile_notes(args);
+    if (thread_index() == 0) {
+        scan_notes unchained = {(uint32_t)block_index(), 0, 0};
+        *notes = unchained;
+        if (args->tiling.chained)
+            draw_ticket(args, notes);
+    }
+    sync_block();
+    scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
+    bool has_rows = valid && tile.from < tile.to, has_gaps = false;
+    if (valid && args->tiles_ahead && thread_index() == WARP)
+        prefetch_tile(args, notes->ticket + (uint32_t)args->tiles_ahead, extent);
+
+    if (has_rows) {
+        if (cut_by_ranges(args))
+            has_gaps = mark_ranges(args, &tile);
+        load_tile(args, &tile, is_checked(args) ? pad_counts(args, &tile) : tile.to);
+        mark_heads(args, &tile);
+        if (has_starts(args))
+            visit_segments(args, &tile, false);
+        await_copies();
+        sync_block();
+        scan_in_shared_memory(args, &tile, has_gaps);
+    }
+    if (warp_index() == 0)
+        sign_off(args);
+    if (has_rows && args->out)
+        store_tile(args, &tile, has_gaps);
+    if (valid && has_totals(args))
+        total_empty_segments(args, extent.end);
+}

@@ -1,0 +1,247 @@
+/* One thread's run of consecutive rows in shared memory. It is passed over twice: first folded to
+ * its total, and then, once the prefix is known, scanned in place. */
+#ifndef UPSWEEP_KERNELS_SCAN_RUNS_H
+#define UPSWEEP_KERNELS_SCAN_RUNS_H
+
+#include "cuda/kernels/look_back.h"
+#include "cuda/kernels/scan_tile.h"
+
+/* Each way combines the same items in the same order. */
+typedef enum {
+    RUN_PLAIN,      /* no segment starts in the warp's runs */
+    RUN_WITH_HEADS, /* every segment starts from the same value */
+    RUN_WITH_CARE,  /* segments have their own initial values, or some rows must not be combined */
+} run_kind;
+
+typedef struct {
+    int from, to; /* positions */
+    int column;
+    run_kind kind;
+    stored init; /* unless has_starts */
+} scan_run;
+
+/* Everything before a run, from the nearest to the farthest. */
+typedef struct {
+    carry lanes, warps;
+    tile_prefix blocks;
+} run_prefix;
+
+/* A pass on its way along a run. */
+typedef struct {
+    carry sum;
+    item outer[4];   /* a nested sum's prefixes, which `sum` then leaves out */
+    stored previous; /* the last inclusive result */
+    bool writes, exclusive;
+} cursor;
+
+DEVICE stored result_at(const scan_args *args, const cursor *at)
+{
+    item value = at->sum.value;
+    if (NESTED && !at->sum.head)
+        UNROLL for (int level = 0; level < 4; level++)
+            value = combine(at->outer[level], value);
+    return stored_of(args, value);
+}
+
+DEVICE cursor cursor_after(const scan_args *args, run_prefix before, bool exclusive)
+{
+    carry levels[4] = {before.lanes, before.warps, before.blocks.tiles, before.blocks.groups};
+    cursor at;
+    at.sum = nothing();
+    bool cut_off = false;
+    UNROLL for (int level = 0; level < 4; level++) {
+        at.outer[level] = cut_off ? neutral() : levels[level].value;
+        cut_off |= levels[level].head;
+        if (!NESTED)
+            at.sum = join(levels[level], at.sum);
+    }
+    at.previous = result_at(args, &at);
+    at.writes = true;
+    at.exclusive = exclusive;
+    return at;
+}
+
+/* Takes in one value, and returns what is to stand in its place. */
+DEVICE stored advance(const scan_args *args, cursor *at, item next, bool head, stored init)
+{
+    if (head) {
+        at->sum = args->has_init ? carry_of(item_of(args, init, init), true) : nothing();
+        at->sum.head = true;
+        at->previous = init;
+    }
+    at->sum.value = is_empty(at->sum) ? next : combine(at->sum.value, next);
+    at->sum.empty = false;
+    stored before = at->previous;
+    if (at->writes)
+        at->previous = result_at(args, at);
+    return at->exclusive ? before : at->previous;
+}
+
+/* A vector of values, or one value of a size that does not divide a vector. */
+enum {
+    PACK_IS_VECTOR = sizeof(vector16) % sizeof(stored) == 0,
+    PACK_VALUES = PACK_IS_VECTOR ? sizeof(vector16) / sizeof(stored) : 1
+};
+
+typedef struct {
+    stored value[PACK_VALUES];
+} pack;
+
+DEVICE vector16 mirrored(vector16 vector)
+{
+    enum { WORDS = (sizeof(stored) + 3) / 4 };
+    vector16 mirror;
+    UNROLL for (int i = 0; i < 4; i++) {
+        uint32_t word = vector.word[(i ^ (4 - WORDS)) & 3];
+        if (sizeof(stored) <= 2)
+            word = word << 16 | word >> 16;
+        if (sizeof(stored) == 1)
+            word = (word & 0x00ff00ff) << 8 | (word >> 8 & 0x00ff00ff);
+        mirror.word[i] = word;
+    }
+    return mirror;
+}
+
+/* The values come in the order of the scan. */
+DEVICE pack read_pack(const stored *plane, int index, bool reverse)
+{
+    pack values;
+    if (PACK_IS_VECTOR) {
+        vector16 vector = ((const vector16 *)(const void *)plane)[index];
+        vector = reverse ? mirrored(vector) : vector;
+        memcpy(&values, &vector, PACK_IS_VECTOR ? sizeof vector : 1);
+    } else {
+        values.value[0] = plane[index];
+    }
+    return values;
+}
+
+DEVICE void write_pack(stored *plane, int index, bool reverse, pack values)
+{
+    if (PACK_IS_VECTOR) {
+        vector16 vector;
+        memcpy(&vector, &values, PACK_IS_VECTOR ? sizeof vector : 1);
+        ((vector16 *)(void *)plane)[index] = reverse ? mirrored(vector) : vector;
+    } else {
+        plane[index] = values.value[0];
+    }
+}
+
+DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at, bool with_heads)
+{
+    bool reverse = args->reverse;
+    int index = (int)((unsigned)position_of_row(args, run->from) / PACK_VALUES);
+    NO_UNROLL for (int position = run->from; position < run->to; position += PACK_VALUES) {
+        pack values = read_pack(tile_values(), index, reverse);
+        pack decay = read_pack(tile_decay(args), index, reverse);
+        uint32_t heads = with_heads ? bits_from(tile_heads(args), position) : 0;
+        UNROLL for (int i = 0; i < PACK_VALUES; i++)
+            values.value[i] = advance(args, at, item_of(args, values.value[i], decay.value[i]),
+                                      heads >> i & 1, run->init);
+        if (at->writes)
+            write_pack(tile_values(), index, reverse, values);
+        index += reverse ? -1 : 1;
+    }
+}
+
+DEVICE int first_slot(const scan_args *args, const scan_run *run)
+{
+    return position_of_row(args, run->from) * tile_width(args) + run->column;
+}
+
+DEVICE int slot_step(const scan_args *args)
+{
+    return args->reverse ? -tile_width(args) : tile_width(args);
+}
+
+DEVICE void pass_by_values(const scan_args *args, const scan_tile *tile, const scan_run *run,
+                           cursor *at, run_kind kind)
+{
+    bool careful = kind == RUN_WITH_CARE;
+    int slot = first_slot(args, run);
+    UNROLL_BY(COLUMNS && HAS_NEUTRAL ? 4 : 1)
+    for (int position = run->from; position < run->to; position++, slot += slot_step(args)) {
+        if (careful && !HAS_NEUTRAL && !row_is_inside(args, tile, position_of_row(args, position)))
+            continue;
+        bool head = kind != RUN_PLAIN && bits_from(tile_heads(args), position) & 1;
+        stored init = careful && head && has_starts(args) ? tile_starts(args)[slot] : run->init;
+        item next = item_of(args, tile_values()[slot], tile_decay(args)[slot]);
+        stored result = advance(args, at, next, head, init);
+        if (at->writes)
+            tile_values()[slot] = result;
+    }
+}
+
+DEVICE void pass_over_run(const scan_args *args, const scan_tile *tile, const scan_run *run,
+                          cursor *at)
+{
+    if (run->kind == RUN_PLAIN && COLUMNS)
+        pass_by_values(args, tile, run, at, RUN_PLAIN);
+    else if (run->kind == RUN_PLAIN)
+        pass_by_packs(args, run, at, false);
+    else if (run->kind == RUN_WITH_HEADS && !COLUMNS)
+        pass_by_packs(args, run, at, true);
+    else
+        pass_by_values(args, tile, run, at, RUN_WITH_CARE);
+}
+
+/* A run with no row inside counts as a head, so that its value is never combined. */
+DEVICE carry fold_run(const scan_args *args, const scan_tile *tile, const scan_run *run)
+{
+    cursor at;
+    at.sum = nothing();
+    at.previous = run->init;
+    at.writes = at.exclusive = false;
+    pass_over_run(args, tile, run, &at);
+    return carry_of(at.sum.value, at.sum.head || is_empty(at.sum));
+}
+
+/* Makes an inclusive scan exclusive, once the totals have been taken from it. */
+DEVICE void shift_run(const scan_args *args, const scan_run *run, stored previous)
+{
+    int slot = first_slot(args, run);
+    NO_UNROLL for (int position = run->from; position < run->to; position++) {
+        if (bits_from(tile_heads(args), position) & 1)
+            previous = has_starts(args) ? tile_starts(args)[slot] : run->init;
+        stored inclusive = tile_values()[slot];
+        tile_values()[slot] = previous;
+        previous = inclusive;
+        slot += slot_step(args);
+    }
+}
+
+/* Whether any of the words that hold these positions has a head. One warp calls this. */
+DEVICE bool any_heads_near(const scan_args *args, int from, int to)
+{
+    uint32_t heads = 0;
+    NO_UNROLL for (int word = from / 32 + lane_index(); 32 * word < to; word += WARP)
+        heads |= tile_heads(args)[word];
+    return warp_ballot(heads != 0) != 0;
+}
+
+DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool has_gaps)
+{
+    int width = tile_width(args), length = args->tiling.run, rows = args->tiling.rows;
+    scan_run run;
+    run.column = thread_index() % width;
+    run.from = thread_index() / width * length;
+    run.to = COLUMNS ? usw_min(run.from + length, rows) : run.from + length;
+    bool has_heads = any_heads_near(args, (int)warp_read((uint32_t)run.from, 0),
+                                    (int)warp_read((uint32_t)run.to, WARP - 1));
+    if (run.column >= tile->columns)
+        run.to = run.from;
+    run.init = uniform_init(args);
+    if (has_heads && args->inits && !has_starts(args) && run.from < run.to)
+        run.init = ((const stored *)args->inits)[tile->first_column + run.column];
+
+    bool whole = !has_gaps && tile->to - tile->from == rows;
+    if ((!HAS_NEUTRAL && !whole) || (has_heads && has_starts(args)))
+        run.kind = RUN_WITH_CARE;
+    else if (!has_heads)
+        run.kind = RUN_PLAIN;
+    else /* one head in the whole array is not worth compiling a loop for */
+        run.kind = !HAS_NEUTRAL && cut_of(args) == USW_WHOLE ? RUN_WITH_CARE : RUN_WITH_HEADS;
+    return run;
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* What a scan does once for each segment: read its initial value, and write its total. */
+#ifndef UPSWEEP_KERNELS_SCAN_SEGMENTS_H
+#define UPSWEEP_KERNELS_SCAN_SEGMENTS_H
+
+#include "cuda/kernels/scan_tile.h"
+
+/* A list that has every segment with a row in the tile. */
+typedef struct {
+    int64_t first, end;
+    int count;
+    bool crowded; /* most are empty, so the list has instead the segment of each row */
+} candidates;
+
+DEVICE int64_t read_offset(const scan_args *args, int64_t at)
+{
+    return read_index(args->offsets, args->offset_type, at);
+}
+
+DEVICE candidates candidates_of(const scan_args *args, const scan_tile *tile)
+{
+    candidates near = {0, 1, 1, false};
+    if (cut_of(args) == USW_BY_OFFSETS) {
+        near.first = usw_max(args->map.first_segment[tile->band] - 1, 0);
+        near.end = args->map.first_segment[tile->band + 1];
+    } else if (cut_of(args) == USW_BY_ROWS) {
+        near.first = tile->first_row / args->length;
+        near.end = near.first + 2 + tile->to / (int)usw_min(args->length, INT32_MAX);
+        near.end = usw_min(near.end, args->segments);
+    }
+    near.crowded = cut_of(args) == USW_BY_OFFSETS &&
+                   near.end - near.first > (int64_t)SCAN_CROWDED * args->tiling.rows;
+    near.count = near.crowded ? tile->to - tile->from : (int)(near.end - near.first);
+    return near;
+}
+
+DEVICE int64_t candidate(const scan_args *args, const scan_tile *tile, candidates near, int i)
+{
+    if (!near.crowded)
+        return near.first + i;
+    int64_t row = tile->first_row + tile->from + i, low = near.first, high = near.end;
+    while (high - low > 1) {
+        int64_t middle = (low + high) >> 1;
+        if (read_offset(args, middle) <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Clipped to `live`. */
+DEVICE scan_extent rows_of_segment(const scan_args *args, int64_t segment, int64_t end)
+{
+    scan_extent rows = {segment * args->length, (segment + 1) * args->length};
+    if (cut_of(args) == USW_BY_OFFSETS) {
+        rows.begin = read_offset(args, segment);
+        rows.end = read_offset(args, segment + 1);
+    }
+    rows.end = usw_min(rows.end, end);
+    return rows;
+}
+
+DEVICE bool has_totals(const scan_args *args)
+{
+    return args->totals && !cut_by_keys(args) && !cut_by_ranges(args);
+}
+
+/* Brings each segment's initial value to the slot of its first item, or else takes its total from
+ * the slot of its last, where those are in the tile. */
+DEVICE void visit_segments(const scan_args *args, const scan_tile *tile, bool for_totals)
+{
+    candidates near = candidates_of(args, tile);
+    int width = tile_width(args), column = thread_index() % width, step = SCAN_THREADS / width;
+    if (column >= tile->columns || thread_index() >= step * width)
+        return;
+    NO_UNROLL for (int i = thread_index() / width; i < near.count; i += step) {
+        int64_t segment = candidate(args, tile, near, i);
+        scan_extent rows = rows_of_segment(args, segment, tile->extent.end);
+        int64_t row = (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
+        if (rows.begin >= rows.end || row < 0 || row >= tile->to)
+            continue;
+        int64_t at = segment * array_columns(args) + tile->first_column + column;
+        int slot = (int)row * width + column;
+        if (for_totals)
+            ((stored *)args->totals)[at] = tile_values()[slot];
+        else
+            tile_starts(args)[slot] = ((const stored *)args->inits)[at];
+    }
+}
+
+/* Empty segments are in no tile, and may all be in one place, so the whole grid shares them. */
+DEVICE void total_empty_segments(const scan_args *args, int64_t end)
+{
+    bool may_be_empty = cut_of(args) == USW_BY_OFFSETS || end < args->n || end == 0;
+    if (!may_be_empty || !(args->inits || args->has_init || args->has_identity))
+        return;
+    int64_t count = args->segments * array_columns(args);
+    int64_t step = (int64_t)grid_blocks() * SCAN_THREADS;
+    NO_UNROLL for (int64_t at = (int64_t)block_index() * SCAN_THREADS + thread_index(); at < count;
+                   at += step) {
+        scan_extent rows = rows_of_segment(args, at / array_columns(args), end);
+        if (rows.begin >= rows.end)
+            ((stored *)args->totals)[at] =
+                args->inits ? ((const stored *)args->inits)[at] : uniform_init(args);
+    }
+}
+
+#endif

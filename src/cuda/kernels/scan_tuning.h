@@ -1,0 +1,51 @@
+/* The scan's tuning constants. SMALL_TILES lets small inputs reach every path. */
+#ifndef UPSWEEP_KERNELS_SCAN_TUNING_H
+#define UPSWEEP_KERNELS_SCAN_TUNING_H
+
+#ifdef SMALL_TILES
+enum {
+    SCAN_THREADS = 64,
+    SCAN_RUN_BYTES = 48,
+    SCAN_COLUMN_RUN_BYTES = 20,
+    SCAN_ONE_TILE_BYTES = 1024,
+    SCAN_SPREAD_TILES = 4,
+    SCAN_GROUP_TILES = 4,
+    SCAN_CROWDED = 1,
+    SCAN_LAST_EPOCH = 6,
+};
+#else
+enum {
+    SCAN_THREADS = 256,
+    /* The most that one thread scans. Runs are an odd number of vectors, or of values in a column,
+     * which keeps the threads on different banks. */
+    SCAN_RUN_BYTES = 144,
+    SCAN_COLUMN_RUN_BYTES = 136,
+    /* Up to here one block is quicker than several that must talk to each other. */
+    SCAN_ONE_TILE_BYTES = 36 << 10,
+    /* Runs stay as short as they can until there are this many tiles. */
+    SCAN_SPREAD_TILES = 256,
+    /* A warp reads a group's states at once, one in each lane. */
+    SCAN_GROUP_TILES = 32,
+    /* With more segments than this to a row, a search for each row beats reading them all. */
+    SCAN_CROWDED = 8,
+    /* An epoch shares 32 bits with two flags. */
+    SCAN_LAST_EPOCH = (1 << 30) - 1,
+};
+#endif
+
+enum {
+    SCAN_BLOCKS_PER_SM = 5,
+    /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays. */
+    SCAN_PREFETCH_BYTES = 5 << 20,
+    /* Loads that a thread has in flight where it cannot copy asynchronously. */
+    SCAN_BATCH = 6,
+    /* Bytes of a column for each byte of its tile states, which keeps scratch under 1%. */
+    SCAN_BYTES_PER_STATE_BYTE = 104,
+    /* A row of a tile of columns is at most this wide, and is cut at whole sectors of memory. */
+    SCAN_STRIP_BYTES = 4 * SCAN_THREADS,
+    SCAN_SECTOR_BYTES = 32,
+    /* Totals of empty segments that are worth a block of their own. */
+    SCAN_TOTALS_PER_BLOCK = 32 * SCAN_THREADS,
+};
+
+#endif

@@ -1,0 +1,128 @@
+#include "cuda/scan_tiling.h"
+
+#include <upsweep/math.h>
+
+#include "cuda/scan_kernel.h"
+
+enum { VECTOR_BYTES = 16 };
+
+int scan_state_words(const scan_job *job)
+{
+    return usw_div_ceil(scan_item_bytes(job), 4);
+}
+
+/* What one value takes in shared memory. Initial values are left out, so they change no bits. */
+static int value_bytes(const scan_job *job)
+{
+    return (int)job->out_bytes * (job->decay ? 2 : 1);
+}
+
+/* The odd number of units that comes nearest to `bytes` without going far past it. */
+static int odd_units(int bytes, int unit_bytes)
+{
+    int units = bytes / unit_bytes | 1;
+    return units > 1 && 4 * units * unit_bytes > 5 * bytes ? units - 2 : units;
+}
+
+/* The least odd number of units for each of `takers` that covers `work`. */
+static int odd_share(int64_t work, int64_t takers, int most)
+{
+    return (int)usw_min(usw_div_ceil(work, takers) | 1, most);
+}
+
+/* A thread reads values a vector at a time if their size divides one. */
+static int pack_values(const scan_job *job)
+{
+    return VECTOR_BYTES % job->out_bytes ? 1 : VECTOR_BYTES / (int)job->out_bytes;
+}
+
+static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
+{
+    int pack = pack_values(job), most = odd_units(SCAN_RUN_BYTES, pack * value_bytes(job));
+    int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : SCAN_SPREAD_TILES;
+    int run = pack * odd_share(rows, tiles * SCAN_THREADS * pack, most);
+    return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
+}
+
+/* The width of the fewest equal strips that are at most `most` wide. */
+static int strip_width(const scan_job *job, int most)
+{
+    if (job->columns <= most)
+        return (int)job->columns;
+    int sector = SCAN_SECTOR_BYTES % job->out_bytes ? 1 : SCAN_SECTOR_BYTES / (int)job->out_bytes;
+    if (most >= sector)
+        most = usw_round_down(most, sector);
+    int64_t strips = usw_div_ceil(job->columns, most);
+    return (int)usw_min(usw_round_up(usw_div_ceil(job->columns, strips), sector), most);
+}
+
+/* A tile that holds whole segments needs no look-back, and is as wide as they let it be. Any other
+ * is just tall enough that its states are small beside it. */
+static scan_tiling tile_columns(const scan_job *job, int64_t rows)
+{
+    int most_run = odd_units(SCAN_COLUMN_RUN_BYTES, value_bytes(job));
+    int least_rows = SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / value_bytes(job);
+    int64_t segment_rows = usw_max(job->segments.cut == USW_BY_ROWS ? job->segments.length : rows, 1);
+    int64_t runs = usw_div_ceil(usw_min(segment_rows, least_rows), most_run);
+    int most_width = (int)usw_min(SCAN_THREADS / runs, SCAN_STRIP_BYTES / (int)job->out_bytes);
+
+    scan_tiling tiling = {.width = strip_width(job, usw_max(most_width, 1)), .run = most_run};
+    tiling.runs = SCAN_THREADS / tiling.width;
+    tiling.rows = tiling.runs * tiling.run;
+    if (segment_rows > tiling.rows)
+        return tiling;
+    int64_t spread = rows * usw_div_ceil(job->columns, tiling.width) / SCAN_SPREAD_TILES;
+    int64_t wanted = usw_min(usw_min(usw_max(spread, tiling.runs), rows), tiling.rows);
+    tiling.rows = (int)usw_max(usw_round_down(wanted, segment_rows), segment_rows);
+    tiling.run = odd_share(tiling.rows, tiling.runs, most_run);
+    return tiling;
+}
+
+scan_tiling choose_tiling(const scan_job *job, int64_t rows)
+{
+    scan_tiling tiling = job->columns > 1 ? tile_columns(job, rows) : tile_one_column(job, rows);
+    tiling.bands = usw_max(usw_div_ceil(rows, tiling.rows), 1);
+    tiling.strips = usw_div_ceil(job->columns, tiling.width);
+    tiling.chained = tiling.bands > 1 &&
+                     (job->segments.cut != USW_BY_ROWS || tiling.rows % job->segments.length != 0);
+    return tiling;
+}
+
+int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
+{
+    if (job->columns > 1)
+        return 0;
+    int shorter_run = tile_one_column(job, rows).run - 2 * pack_values(job);
+    int64_t peak = (int64_t)SCAN_SPREAD_TILES * SCAN_THREADS * shorter_run;
+    return peak > 0 && peak < rows ? peak : 0;
+}
+
+static int take_shared(int *used, int bytes)
+{
+    int start = *used;
+    *used += usw_round_up(bytes, USW_MAX_ITEM_BYTES); /* which is the strictest alignment too */
+    return start;
+}
+
+size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, scan_shared_layout *layout)
+{
+    enum { WARPS = SCAN_THREADS / 32 };
+    int plane = tiling->rows * tiling->width * (int)job->out_bytes;
+    int bit_words = usw_div_ceil(tiling->rows, 32), item_bytes = scan_item_bytes(job);
+    /* An item and two flags, padded to the item's alignment, which divides its size. */
+    int carry_bytes = item_bytes + usw_max(item_bytes & -item_bytes, 2);
+    if (job->custom)
+        carry_bytes = item_bytes + usw_max((int)job->custom->item.alignment, 2);
+    int carries = job->columns > 1 ? SCAN_THREADS + 2 * tiling->width * tiling->chained : WARPS + 2;
+    usw_cut cut = job->segments.cut;
+
+    int used = 0;
+    take_shared(&used, plane);
+    layout->decay = take_shared(&used, job->decay ? plane : 0);
+    layout->starts = take_shared(&used, job->inits && cut != USW_WHOLE ? plane : 0);
+    layout->heads = take_shared(&used, 4 * bit_words);
+    layout->inside = take_shared(&used, cut == USW_BY_RANGES ? 4 * (bit_words + WARPS) : 0);
+    layout->carries = take_shared(&used, carries * carry_bytes);
+    layout->notes = take_shared(&used, sizeof(scan_notes));
+    return (size_t)used;
+}
