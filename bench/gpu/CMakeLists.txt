@@ -5,3 +5,6 @@ target_compile_options(bench_harness PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--extende
 
 add_executable(bench_sort sort.cu)
 target_link_libraries(bench_sort PRIVATE bench_harness cub_sorts upsweep::upsweep)
+
+add_executable(bench_scan scan.cu scan_error.cu scan_peers.cu)
+target_link_libraries(bench_scan PRIVATE bench_harness upsweep::upsweep)

@@ -1,0 +1,40 @@
+#include <cub/device/device_scan.cuh>
+
+#include "scan_peers.h"
+
+template <class In, class Out> cudaError_t cub_sum(cub_scan_call &call)
+{
+    auto in = (const In *)call.in;
+    if constexpr (std::is_same_v<In, Out>)
+        return cub::DeviceScan::InclusiveSum(call.scratch, call.scratch_bytes, in, (Out *)call.out,
+                                             call.n, call.stream);
+    else
+        return cub::DeviceScan::InclusiveScanInit(call.scratch, call.scratch_bytes, in,
+                                                  (Out *)call.out, cuda::std::plus<>(), Out(),
+                                                  call.n, call.stream);
+}
+
+template <class T> cudaError_t cub_sum_by_key(cub_scan_call &call)
+{
+    return cub::DeviceScan::InclusiveSumByKey(call.scratch, call.scratch_bytes, call.keys,
+                                              (const T *)call.in, (T *)call.out, call.n,
+                                              cuda::std::equal_to<>(), call.stream);
+}
+
+template <class T> cudaError_t cub_max(cub_scan_call &call)
+{
+    return cub::DeviceScan::InclusiveScan(call.scratch, call.scratch_bytes, (const T *)call.in,
+                                          (T *)call.out, cuda::maximum<>(), call.n, call.stream);
+}
+
+template cudaError_t cub_sum<uint8_t, uint8_t>(cub_scan_call &);
+template cudaError_t cub_sum<uint16_t, uint16_t>(cub_scan_call &);
+template cudaError_t cub_sum<uint32_t, uint32_t>(cub_scan_call &);
+template cudaError_t cub_sum<uint64_t, uint64_t>(cub_scan_call &);
+template cudaError_t cub_sum<float, float>(cub_scan_call &);
+template cudaError_t cub_sum<double, double>(cub_scan_call &);
+template cudaError_t cub_sum<uint8_t, uint64_t>(cub_scan_call &);
+template cudaError_t cub_sum<uint32_t, uint64_t>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<float>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<uint64_t>(cub_scan_call &);
+template cudaError_t cub_max<float>(cub_scan_call &);
