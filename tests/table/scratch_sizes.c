@@ -4,6 +4,8 @@
 
 #include "table.h"
 
+enum { THREADS = 3 };
+
 typedef struct {
     usw_cut cut;
     int64_t length; /* of a row, or of an average segment */
@@ -44,8 +46,9 @@ static size_t query(trial *test, const query_case *each, int64_t n, int64_t coun
     any_call call = each->sorts    ? (any_call){.sort = &sort}
                     : each->counts ? (any_call){.offsets = &offsets}
                                    : (any_call){.scan = &scan};
+    usw_queue queue = test->host->on == ON_CPU ? usw_cpu(THREADS) : test->host->queue;
     size_t bytes = 0;
-    if (query_scratch(test->host->queue, call, &bytes) != USW_OK || bytes == 0)
+    if (query_scratch(queue, call, &bytes) != USW_OK || bytes == 0)
         complain(test, "the query for n=%" PRId64 " gave %zu: %s", n, bytes, usw_error());
     return bytes;
 }
@@ -74,6 +77,8 @@ static void run_queries(trial *test, const void *details)
     void *unreadable = (void *)4096;
     int64_t unit = each->cut == USW_BY_ROWS ? each->length : 1;
     size_t before = 0;
+    /* Each CPU thread also has buffers of its own, whose size has a fixed limit. */
+    double own = test->host->on == ON_CPU ? THREADS * (each->sorts ? 0x1p22 : 0x1p19) : 0;
     for (int64_t step = 0; step * unit < INT64_C(1) << 34; step += 1 + step / 97) {
         int64_t n = step * unit, count = n / each->length;
         size_t bytes = query(test, each, n, count, NULL);
@@ -81,9 +86,9 @@ static void run_queries(trial *test, const void *details)
             complain(test, "the size falls near n=%" PRId64 ": %zu after %zu", n, bytes, before);
         if (query(test, each, n, count, unreadable) > bytes)
             complain(test, "n=%" PRId64 " needs more with arrays than without", n);
-        if ((double)bytes > bound(each, (double)n))
+        if ((double)bytes > bound(each, (double)n) + own)
             complain(test, "n=%" PRId64 " needs %zu bytes, but the bound is %.0f", n, bytes,
-                     bound(each, (double)n));
+                     bound(each, (double)n) + own);
         before = bytes;
     }
 }

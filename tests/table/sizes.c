@@ -1,33 +1,64 @@
 /* Where faults hide: the sizes at which each back end changes its method. */
+#include "cpu/tuning.h"
+#include "cuda/kernels/scan_tuning.h"
+#include "cuda/kernels/sort_tuning.h"
 #include "table.h"
 
+enum { WARP = 32, VECTOR_BYTES = 16, CPU_VECTOR_BYTES = 64 };
+
+/* In rising order, each once. */
 static thresholds list_of(const int64_t *lengths, int count)
 {
-    thresholds made = {.count = count};
-    for (int i = 0; i < count; i++)
-        made.at[i] = lengths[i];
-    return made;
+    thresholds made = {0};
+    for (int64_t last = 1;; made.at[made.count++] = last) {
+        int64_t next = INT64_MAX;
+        for (int i = 0; i < count; i++)
+            next = lengths[i] > last && lengths[i] < next ? lengths[i] : next;
+        if (next == INT64_MAX)
+            return made;
+        last = next;
+    }
 }
 
 #define LIST(...) list_of((int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
 
-void set_sizes(table *all)
-{
-#ifdef SMALL_TILES
-    all->sort = LIST(8, 32, 128, 512, 8192);
-    all->scan = LIST(32, 256, 1024, 32768);
-    all->sort_items = 8000;
-    all->scan_items = 40000;
-#else
-    all->sort = LIST(8, 32, 128, 1024, 8192, 1 << 17, 1 << 20);
-    all->scan = LIST(32, 1024, 8192, 1 << 18);
-    all->sort_items = all->on == ON_GPU ? 400000 : 60000;
-    all->scan_items = all->on == ON_GPU ? 600000 : 150000;
-#endif
-}
-
 thresholds scan_thresholds(const table *all, size_t item_bytes)
 {
-    (void)item_bytes;
-    return all->scan;
+    int64_t bytes = (int64_t)item_bytes;
+    if (all->on == ON_CPU)
+        return LIST(CPU_VECTOR_BYTES / bytes, CPU_STRIP_ITEMS, CPU_BLOCK_BYTES / bytes,
+                    CPU_TEAM_SERIAL_SCAN_BYTES / bytes, CPU_TEAM_SCAN_BYTES / bytes,
+                    CPU_STREAM_BYTES / bytes);
+    int64_t least = SCAN_THREADS * VECTOR_BYTES / bytes,
+            most = SCAN_THREADS * SCAN_RUN_BYTES / bytes;
+    return LIST(VECTOR_BYTES / bytes, WARP, SCAN_RUN_BYTES / bytes, least, most,
+                SCAN_ONE_TILE_BYTES / bytes, least * SCAN_GROUP_TILES, most * SCAN_GROUP_TILES,
+                least * SCAN_SPREAD_TILES, most * SCAN_SPREAD_TILES,
+                most * SCAN_GROUP_TILES * (WARP + 1));
+}
+
+static thresholds sort_thresholds(back_end on)
+{
+    if (on == ON_CPU)
+        return LIST(CPU_INSERTION_ITEMS, 4, 8, 16, 32, 64, 128, CPU_BUCKET_ITEMS, CPU_BATCH_ITEMS,
+                    CPU_TILE_ITEMS, CPU_TEAM_SORT_ITEMS, CPU_BUCKET_ITEMS * CPU_FAN_OUT,
+                    CPU_LOCAL_BYTES / 8);
+    /* On a real GPU only the huge cases reach a third level of merging. */
+    int64_t third_level = on == ON_SIMULATOR ? WIDE_TILE * MAX_FAN_IN * MAX_FAN_IN : 0;
+    return LIST(DIRECT_LENGTH, WARP, LEAST_WINDOW_ITEMS, WIDE_TILE * WINDOW_EIGHTHS / 8, WIDE_TILE,
+                NARROW_TILE * WINDOW_EIGHTHS / 8, NARROW_TILE, 2 * NARROW_TILE,
+                WIDE_TILE * MAX_FAN_IN, NARROW_TILE * MAX_FAN_IN, third_level);
+}
+
+void set_sizes(table *all)
+{
+    all->sort = sort_thresholds(all->on);
+    all->scan = scan_thresholds(all, 4);
+#ifdef SMALL_TILES
+    all->sort_items = 10000;
+    all->scan_items = 30000;
+#else
+    all->sort_items = all->on == ON_GPU ? 400000 : 100000;
+    all->scan_items = all->on == ON_GPU ? 600000 : 300000;
+#endif
 }
