@@ -261,7 +261,7 @@ usw_status usw_scan_scratch(usw_queue queue, const usw_scan_args *args, size_t *
     if (!args->totals)
         assumed.out = or_placeholder(args->out);
     if (args->custom && args->exclusive && !args->init.at && !args->inits)
-        assumed.init.at = or_placeholder(NULL);
+        assumed.init = (usw_scalar){.at = or_placeholder(NULL)};
     request work;
     scan_items items;
     TRY(make_job(&assumed, &work, &items));

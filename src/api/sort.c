@@ -29,34 +29,34 @@ static usw_status resolve_order(const usw_sort_args *args, sort_job *job)
 
 static usw_status resolve_values(const usw_sort_args *args, sort_job *job)
 {
-    if (!args->values) {
-        if ((args->values_out || args->values_spare) && args->n > 0)
-            return fail(USW_INVALID, "values is NULL, but %s needs it",
-                        args->values_out ? "values_out" : "values_spare");
-        job->values_out = job->values_spare = NULL;
-        return USW_OK;
-    }
     size_t bytes;
-    if (args->value_bytes == 0 || args->value_bytes > MAX_VALUES_BYTES ||
+    if ((args->values && args->value_bytes == 0) || args->value_bytes > MAX_VALUES_BYTES ||
         __builtin_mul_overflow(args->value_bytes, (size_t)args->n, &bytes) ||
         bytes > MAX_VALUES_BYTES)
         return fail(USW_INVALID,
                     "value_bytes is %zu, but must be at least 1, and n of them at most 2^56",
                     args->value_bytes);
-    job->value_bytes = args->value_bytes;
+    if (args->values) {
+        job->value_bytes = args->value_bytes;
+        return USW_OK;
+    }
+    if ((args->values_out || args->values_spare) && args->n > 0)
+        return fail(USW_INVALID, "values is NULL, but %s needs it",
+                    args->values_out ? "values_out" : "values_spare");
+    job->values_out = job->values_spare = NULL;
     return USW_OK;
 }
 
 static usw_status resolve_indices(const usw_sort_args *args, sort_job *job)
 {
+    usw_type type = args->index_type;
+    if ((type || args->indices_out) && type != USW_I32 && type != USW_U32 && type != USW_I64)
+        return refuse_type("index_type", type, "USW_I32, USW_U32 or USW_I64");
     if (!args->indices_out) {
         if (args->local_indices && args->n > 0)
             return fail(USW_INVALID, "indices_out is NULL, but local_indices needs it");
         return USW_OK;
     }
-    usw_type type = args->index_type;
-    if (type != USW_I32 && type != USW_U32 && type != USW_I64)
-        return refuse_type("index_type", type, "USW_I32, USW_U32 or USW_I64");
     bool in_rows = args->local_indices && job->segments.cut == USW_BY_ROWS;
     int64_t greatest = (in_rows ? job->segments.length : args->n) - 1;
     if (type != USW_I64 && greatest > (type == USW_I32 ? INT32_MAX : UINT32_MAX))

@@ -1,5 +1,6 @@
 /* A libFuzzer target for the argument checks. Whatever they let through runs on the CPU, inside one
  * block of memory, so a call that should have been refused shows as a sanitizer's report. */
+#include <assert.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,20 +146,14 @@ static void fill_memory(const source *from)
     memcpy(before, memory, sizeof memory);
 }
 
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
-
 /* Only these faults are found once writing has begun. */
 static void check_outcome(usw_status status)
 {
     if (status == USW_OK || status == USW_OVERFLOW)
         return;
-    require(status == USW_INVALID && usw_error()[0]);
-    require(strstr(usw_error(), "clamped") || strstr(usw_error(), "is negative") ||
-            !memcmp(before, memory, sizeof memory));
+    assert(status == USW_INVALID && usw_error()[0]);
+    assert(strstr(usw_error(), "clamped") || strstr(usw_error(), "is negative") ||
+           !memcmp(before, memory, sizeof memory));
 }
 
 /* A call that succeeds has a size query that does, on either kind of queue. */
@@ -166,17 +161,18 @@ static void check_outcome(usw_status status)
     do {                                                                                           \
         call##_args args = arguments;                                                              \
         size_t bytes = 0, on_gpu = 0;                                                              \
+        fill_memory(&from);                                                                        \
         usw_status queried = call##_scratch(usw_cpu(1), &args, &bytes);                            \
-        require(call##_scratch(usw_cuda(NULL), &args, &on_gpu) == queried);                        \
-        require(queried || (bytes > 0 && on_gpu > 0 && (bytes | on_gpu) < SIZE_MAX / 4));          \
+        usw_status queried_on_gpu = call##_scratch(usw_cuda(NULL), &args, &on_gpu);                \
+        assert(queried_on_gpu == queried);                                                         \
+        assert(queried || (bytes > 0 && on_gpu > 0 && (bytes | on_gpu) < SIZE_MAX / 4));           \
         if (from.absurd)                                                                           \
             break;                                                                                 \
         if (own_scratch && !queried)                                                               \
             args.scratch = (usw_scratch){malloc(bytes), bytes};                                    \
-        fill_memory(&from);                                                                        \
         usw_status status = call(usw_cpu(1), &args);                                               \
-        require(status || !queried);                                                               \
-        require(!status || !strstr(usw_error(), "scratch.bytes"));                                 \
+        assert(status || !queried);                                                                \
+        assert(!status || !strstr(usw_error(), "scratch.bytes"));                                  \
         check_outcome(status);                                                                     \
         free(args.scratch.data);                                                                   \
     } while (0)

@@ -146,6 +146,7 @@ static void bad_sorts(trial *test, const void *details)
     REFUSED(sort, "values is NULL", args.values_out = other);
     REFUSED(sort, "values_spare needs it", args.values_spare = other);
     REFUSED(sort, "local_indices needs it", args.local_indices = true);
+    REFUSED(sort, "index_type is USW_F32", args.index_type = USW_F32);
     REFUSED(sort, "index_type is USW_NO_TYPE", args.indices_out = other);
     REFUSED(sort, "overlaps keys", args.indices_out = keys, args.index_type = USW_I32);
     REFUSED(sort, "indices up to 2147483648 need USW_I64", args.n = (1LL << 31) + 1,

@@ -53,18 +53,21 @@ static size_t query(trial *test, const query_case *each, int64_t n, int64_t coun
     return bytes;
 }
 
-static double bound(const query_case *each, double n)
+static double bound(const query_case *each, back_end on, double n)
 {
 #ifdef SMALL_TILES /* there are many more tiles to keep track of */
-    (void)each, (void)n;
+    (void)each, (void)on, (void)n;
     return INFINITY;
 #else
     double bytes = (double)TYPES[each->type].bytes;
-    if (!each->sorts) {
-        bool flagged = each->cut == USW_BY_OFFSETS || each->cut == USW_BY_RANGES;
-        return 0.01 * n * fmax(1, (double)each->columns) * bytes + 65536 + (flagged ? n / 4 : 0);
-    }
     double copy = n * (each->argsort ? 2 * bytes + 8 : bytes + (double)each->value_bytes);
+    double flags = each->cut == USW_BY_OFFSETS || each->cut == USW_BY_RANGES ? n / 4 : 0;
+    if (!each->sorts)
+        return 0.01 * n * fmax(1, (double)each->columns) * bytes + flags +
+               (on == ON_CPU ? THREADS * 0x1p19 : 65536);
+    if (on == ON_CPU)
+        return (each->spares ? 0 : copy) + (each->cut == USW_BY_RANGES ? flags : 0) +
+               THREADS * 0x3p20;
     if (each->cut == USW_BY_ROWS && each->length <= 100 && each->value_bytes <= 8)
         return 0x1p20;
     return copy * (each->spares ? 0.15 : 1.15) + 0x1p20;
@@ -77,8 +80,6 @@ static void run_queries(trial *test, const void *details)
     void *unreadable = (void *)4096;
     int64_t unit = each->cut == USW_BY_ROWS ? each->length : 1;
     size_t before = 0;
-    /* Each CPU thread also has buffers of its own, whose size has a fixed limit. */
-    double own = test->host->on == ON_CPU ? THREADS * (each->sorts ? 0x1p22 : 0x1p19) : 0;
     for (int64_t step = 0; step * unit < INT64_C(1) << 34; step += 1 + step / 97) {
         int64_t n = step * unit, count = n / each->length;
         size_t bytes = query(test, each, n, count, NULL);
@@ -86,9 +87,9 @@ static void run_queries(trial *test, const void *details)
             complain(test, "the size falls near n=%" PRId64 ": %zu after %zu", n, bytes, before);
         if (query(test, each, n, count, unreadable) > bytes)
             complain(test, "n=%" PRId64 " needs more with arrays than without", n);
-        if ((double)bytes > bound(each, (double)n) + own)
+        if ((double)bytes > bound(each, test->host->on, (double)n))
             complain(test, "n=%" PRId64 " needs %zu bytes, but the bound is %.0f", n, bytes,
-                     bound(each, (double)n) + own);
+                     bound(each, test->host->on, (double)n));
         before = bytes;
     }
 }
