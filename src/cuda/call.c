@@ -17,7 +17,7 @@ static usw_status run_entered(cuda_call *call, const footprint *arrays,
                               const void *job)
 {
     const entered_stream *entered = &call->entered;
-    TRY(check_arrays(arrays, entered->context->device));
+    TRY(check_arrays(arrays, entered));
     if (entered->capture)
         return enqueue(call, job);
 

@@ -52,7 +52,7 @@ usw_status cuda_check_host_reach(const footprint *arrays)
         if (type == CU_MEMORYTYPE_DEVICE && !managed)
             return fail(
                 USW_INVALID,
-                "`%s` (%p) is device memory, which a CPU queue cannot reach; use usw_cuda()",
+                "%s (%p) is device memory, which a CPU queue cannot reach; use usw_cuda()",
                 array->field, array->at);
     }
     return USW_OK;

@@ -2,10 +2,10 @@
 #ifndef UPSWEEP_CUDA_POINTERS_H
 #define UPSWEEP_CUDA_POINTERS_H
 
-#include "base/job.h"
+#include "cuda/context.h"
 
-/* Refuses an array that the current context's device cannot reach from end to end. */
-usw_status check_arrays(const footprint *arrays, int device);
+/* Refuses an array that the stream's device cannot reach from end to end. */
+usw_status check_arrays(const footprint *arrays, const entered_stream *entered);
 /* The device of the first array in device memory. If there is none, `device` stays as it was. */
 usw_status find_device(const footprint *arrays, int *device);
 

@@ -40,6 +40,11 @@ static void memory_of_the_wrong_processor(void)
     work job = make_work(SUM_32, SMALL), on_host = job;
     on_host.in = job.expected;
     REFUSED(enqueue(&on_host, NULL), USW_INVALID, "usw_cpu()");
+    CUgraph graph;
+    CU(cuStreamBeginCapture, CU_STREAM_PER_THREAD, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    REFUSED(enqueue(&on_host, CU_STREAM_PER_THREAD), USW_INVALID, "usw_cpu()");
+    CU(cuStreamEndCapture, CU_STREAM_PER_THREAD, &graph);
+    CU(cuGraphDestroy, graph);
     REFUSED(scan_on_cpu(job.out, job.n), USW_INVALID, "usw_cuda()");
     run_work(&job, NULL);
     free_work(&job);
@@ -100,10 +105,11 @@ static void stream_ordered_memory(void)
     CU(cuMemcpyAsync, memory, (CUdeviceptr)job.in, job.out_bytes, stream);
     moved.in = pointer(memory);
     OK(enqueue(&moved, stream));
-    CU(cuMemFreeAsync, memory, stream);
     CU(cuStreamEndCapture, stream, &graph);
     launch_once(graph, stream);
     expect_result(&job, stream);
+    run_work(&moved, stream);
+    CU(cuMemFree, memory);
     CU(cuGraphDestroy, graph);
     free_work(&job);
     CU(cuStreamDestroy, stream);
