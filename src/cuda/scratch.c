@@ -2,11 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    LEAST_SCRATCH_BYTES = 16 << 10,
-    /* A tile state that no call has touched for a whole turn of the epoch would pass for new. */
-    CALLS_BETWEEN_CLEARINGS = 1 << 24
-};
+enum { LEAST_SCRATCH_BYTES = 16 << 10 };
 
 usw_status zero_on_stream(CUstream stream, void *at, size_t bytes)
 {
@@ -58,16 +54,15 @@ usw_status take_stream_scratch(const entered_stream *entered, stream_state *stat
     if (scratch->plain.used > state->plain.bytes)
         TRY(replace(entered, &state->plain, scratch->plain.used));
     if (scratch->marked.used > state->marked.bytes) {
-        state->calls_until_clearing = 0;
+        state->cleared = false;
         TRY(replace(entered, &state->marked, scratch->marked.used));
     }
     scratch->marked.base = device_pointer(state->marked.at);
     scratch->plain.base = device_pointer(state->plain.at);
-    if (!state->calls_until_clearing) {
+    if (!state->cleared && state->marked.at) {
         TRY(zero_on_stream(entered->stream, scratch->marked.base, state->marked.bytes));
-        state->calls_until_clearing = CALLS_BETWEEN_CLEARINGS;
+        state->cleared = true;
     }
-    state->calls_until_clearing--;
     return USW_OK;
 }
 

@@ -25,7 +25,7 @@ typedef struct stream_state {
 
     pthread_mutex_t lock; /* held while a call enqueues; guards the rest */
     pool_block marked, plain;
-    uint32_t calls_until_clearing; /* of `marked` */
+    bool cleared; /* `marked` has been zeroed since it was allocated */
     int calls;
     bool resident;
     bool unrecorded;             /* there may be work after `last_call` */

@@ -1,6 +1,7 @@
 /* The caller's scratch, and the library's own. */
 #include "base/status.h"
 #include "cuda/call.h"
+#include "cuda/kernels/scan_tuning.h"
 #include "support.h"
 
 static void size_never_falls(void)
@@ -107,24 +108,21 @@ static usw_status find_control(cuda_call *call, const void *found)
     return USW_OK;
 }
 
+/* Two long scans get the same epoch, with only a shorter one between them to replace tile states.
+ */
 static void scans_across_the_epochs_wrap(void)
 {
-    enum { CALLS = 8 };
     CUstream stream = new_stream();
-    work jobs[] = {make_work(SUM_32, LARGE), make_work(SUM_32, LARGE - 1)};
-    run_work(&jobs[0], stream);
-    stream_control *control = NULL, fresh = {.ticket = (uint64_t)(UINT32_MAX - CALLS / 2) << 32};
+    OK(usw_trim(usw_cuda(stream)));
+    run_new_work(SUM_32, LARGE, stream);
+    stream_control *control = NULL;
     OK(cuda_run(stream, CALL_SCAN, &(footprint){0}, find_control, (void *)&control));
-    /* In real use the first epochs' tile states were cleared or replaced long before. */
-    for (int i = 0; i < CALLS; i++)
-        run_work(&jobs[i % 2], stream);
-    copy_bytes(control, &fresh, sizeof fresh, stream);
-    for (int i = 0; i < CALLS; i++)
-        run_work(&jobs[i % 2], stream);
-    copy_bytes(&fresh, control, sizeof fresh, stream);
-    CHECK(fresh.ticket >> 32 <= CALLS);
-    free_work(&jobs[0]);
-    free_work(&jobs[1]);
+    uint64_t ticket = (uint64_t)SCAN_LAST_EPOCH << 32;
+    copy_bytes(&control->ticket, &ticket, sizeof ticket, stream);
+    run_new_work(SUM_32, LARGE / 4, stream);
+    copy_bytes(&ticket, &control->ticket, sizeof ticket, stream);
+    CHECK(ticket == 0);
+    run_new_work(SUM_32, LARGE, stream);
     CU(cuStreamDestroy, stream);
 }
 
