@@ -17,6 +17,7 @@ run() {
 if [ -x "$bin/bench_sort" ]; then
     run scan ${MATRIX:+--matrix "$MATRIX"}
     run sort ${MATRIX:+--matrix "$MATRIX"}
+    run calls
 else
     echo "With no GPU or no CUDA toolkit, only the CPU is measured."
 fi

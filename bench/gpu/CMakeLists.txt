@@ -8,3 +8,6 @@ target_link_libraries(bench_sort PRIVATE bench_harness cub_sorts upsweep::upswee
 
 add_executable(bench_scan scan.cu scan_error.cu scan_peers.cu)
 target_link_libraries(bench_scan PRIVATE bench_harness upsweep::upsweep)
+
+add_executable(bench_calls calls.cu)
+target_link_libraries(bench_calls PRIVATE bench_harness upsweep::upsweep)

@@ -199,14 +199,21 @@ usw_status load_kernel(context_state *context, const kernel_recipe *recipe,
     return restore_capture_rules(mode, status);
 }
 
+kernel_recipe recipe_of_line(char *line)
+{
+    char *rest;
+    kernel_recipe recipe = {.source = strtok_r(line, " ", &rest)};
+    for (int i = 0; i < MAX_DEFINITIONS; i++)
+        recipe.definitions[i] = strtok_r(NULL, " ", &rest);
+    return recipe;
+}
+
 static usw_status load_every_entry(context_state *context, const embedded_file *image)
 {
     enum { MAX_NAME_BYTES = 256, MAX_ENTRIES = 64 };
-    char name[MAX_NAME_BYTES] = "", *rest;
+    char name[MAX_NAME_BYTES] = "";
     strncat(name, image->name, sizeof name - 1);
-    kernel_recipe recipe = {.source = strtok_r(name, " ", &rest)};
-    for (int i = 0; i < MAX_DEFINITIONS; i++)
-        recipe.definitions[i] = strtok_r(NULL, " ", &rest);
+    kernel_recipe recipe = recipe_of_line(name);
     recipe_key key;
     make_key(&recipe, &key);
 

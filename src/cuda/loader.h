@@ -15,6 +15,8 @@ typedef struct loaded_kernel {
 
 usw_status load_kernel(context_state *context, const kernel_recipe *recipe,
                        const loaded_kernel **loaded);
+/* Cuts a line of kernels/table.cmake into a recipe that has no entry yet. */
+kernel_recipe recipe_of_line(char *line);
 usw_status load_built_in_kernels(context_state *context);
 /* For a context that has ended. */
 void forget_kernels(context_state *context);

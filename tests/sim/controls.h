@@ -11,6 +11,7 @@ typedef struct {
     size_t memory_bytes;
     int failing_call; /* counts down with each call, and the one that reaches 0 fails */
     CUresult failure;
+    const void *replaced_image, *replacement;
     bool busy; /* events never complete */
 } sim_settings;
 

@@ -22,7 +22,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *j
     if (jitOptions || jitOptionsValues || numJitOptions || libraryOptions || libraryOptionValues ||
         numLibraryOptions)
         return CUDA_ERROR_NOT_SUPPORTED;
-    if ((*library = dlopen(code, RTLD_NOW)))
+    if ((*library = dlopen(code == sim_set.replaced_image ? sim_set.replacement : code, RTLD_NOW)))
         return CUDA_SUCCESS;
     (void)fprintf(stderr, "simulator: %s\n", dlerror());
     return CUDA_ERROR_INVALID_IMAGE;

@@ -4,7 +4,7 @@ endif()
 
 set(sources contexts.c graphs.c main.c pointers.c scratch.c streams.c support.c)
 
-add_executable(streams_simulated ${sources} failures.c)
+add_executable(streams_simulated ${sources} failures.c mutations.c)
 target_compile_definitions(streams_simulated PRIVATE SIMULATED)
 target_link_libraries(streams_simulated PRIVATE upsweep_simulated)
 target_link_options(streams_simulated PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
@@ -20,6 +20,7 @@ foreach(where simulated gpu)
     set_tests_properties(sync_variable_${where} PROPERTIES ENVIRONMENT UPSWEEP_SYNC=1)
 endforeach()
 add_test(NAME driver_failures COMMAND streams_simulated failures)
+add_test(NAME kernel_mutations COMMAND streams_simulated mutations)
 set_tests_properties(streams_gpu sync_variable_gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
 # One test takes all of the device's memory.
 set_tests_properties(streams_gpu PROPERTIES RUN_SERIAL ON)

@@ -2,8 +2,6 @@
  * used, so it runs in a child process, where LeakSanitizer has the last word. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "support.h"
 
@@ -27,25 +25,6 @@ void *__wrap_malloc(size_t bytes)
 void *__wrap_calloc(size_t count, size_t bytes)
 {
     return allocation_fails() ? NULL : __real_calloc(count, bytes);
-}
-
-static int in_child(void (*trial)(void))
-{
-    (void)fflush(stdout);
-    pid_t child = fork();
-    if (child == 0) {
-        trial();
-        exit(0);
-    }
-    int status;
-    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status);
-}
-
-static void start(void)
-{
-    CU(cuInit, 0);
-    use_primary_context();
 }
 
 static void no_device(void)
@@ -76,14 +55,14 @@ static void chip_without_kernels(void)
 static void older_code_never_starts_early(void)
 {
     sim_set.built_for = 80;
-    start();
+    start_device();
     run_new_work(SORT, SMALL, NULL);
     CHECK(sim_count.launches > 0 && sim_count.early_launches == 0);
 }
 
 static void earlier_kernel_crashed(void)
 {
-    start();
+    start_device();
     OK(usw_sync(usw_cuda(NULL)));
     sim_set.failure = CUDA_ERROR_ILLEGAL_ADDRESS;
     sim_set.failing_call = 1;
@@ -113,7 +92,7 @@ static usw_status call_while_failing(const work *job, CUstream stream, int *rema
 
 static void fail_one_call(void)
 {
-    start();
+    start_device();
     CUstream stream = plan.scenario == NO_CONTEXT ? NULL : new_stream();
     work job = make_work(plan.scenario == DIRECT ? SORT : SUM_32, 4 * SMALL);
     sim_counters before = sim_count;

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support.h"
 
@@ -36,6 +38,25 @@ void run_test(const char *name, void (*test)(void))
     test();
 }
 
+int in_child(void (*trial)(void))
+{
+    (void)fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        trial();
+        exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+void start_device(void)
+{
+    CU(cuInit, 0);
+    use_primary_context();
+}
+
 int main(int argc, char **argv)
 {
     const char *group = argc > 1 ? argv[1] : "";
@@ -47,14 +68,17 @@ int main(int argc, char **argv)
         test_failures();
         return 0;
     }
+    if (strcmp(group, "mutations") == 0) {
+        test_mutations();
+        return 0;
+    }
 #else
     if (!driver_library || DRIVER(cuInit)(0) != CUDA_SUCCESS) {
         puts("skipped: there is no GPU");
         return SKIPPED;
     }
 #endif
-    CU(cuInit, 0);
-    use_primary_context();
+    start_device();
     if (strcmp(group, "sync_variable") == 0) {
         test_sync_variable();
         return 0;

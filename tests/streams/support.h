@@ -27,6 +27,9 @@ _Noreturn void check_failed(const char *condition, const char *file, int line);
 
 #define RUN(test) run_test(#test, test)
 void run_test(const char *name, void (*test)(void));
+/* Returns the exit status. */
+int in_child(void (*trial)(void));
+void start_device(void);
 
 typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS } work_kind;
 
@@ -75,5 +78,6 @@ void test_scratch(void);
 void test_pointers(void);
 void test_contexts(void);
 void test_failures(void);
+void test_mutations(void);
 
 #endif
