@@ -89,12 +89,21 @@ typedef struct {
     static void name##_apply(void *usw_out, const void *usw_left, size_t usw_period,               \
                              const void *usw_right, size_t usw_count)                              \
     {                                                                                              \
-        for (size_t usw_i = 0, usw_j = 0; usw_i < usw_count; usw_i++) {                            \
-            const name##_item usw_a = ((const name##_item *)usw_left)[usw_j];                      \
-            const name##_item usw_b = ((const name##_item *)usw_right)[usw_i];                     \
-            name##_body((name##_item *)usw_out + usw_i, &usw_a, &usw_b);                           \
-            usw_j = usw_j + 1 < usw_period ? usw_j + 1 : 0;                                        \
+        const name##_item *usw_lefts = (const name##_item *)usw_left;                              \
+        const name##_item *usw_rights = (const name##_item *)usw_right;                            \
+        if (usw_period == 1 && usw_count > 0) {                                                    \
+            const name##_item usw_a = *usw_lefts;                                                  \
+            for (size_t usw_i = 0; usw_i < usw_count; usw_i++) {                                   \
+                const name##_item usw_b = usw_rights[usw_i];                                       \
+                name##_body((name##_item *)usw_out + usw_i, &usw_a, &usw_b);                       \
+            }                                                                                      \
+            return;                                                                                \
         }                                                                                          \
+        for (size_t usw_row = 0; usw_row < usw_count; usw_row += usw_period)                       \
+            for (size_t usw_i = 0; usw_i < usw_period; usw_i++) {                                  \
+                const name##_item usw_a = usw_lefts[usw_i], usw_b = usw_rights[usw_row + usw_i];   \
+                name##_body((name##_item *)usw_out + usw_row + usw_i, &usw_a, &usw_b);             \
+            }                                                                                      \
     }                                                                                              \
     USW_UNUSED static const usw_operator name = {                                                  \
         #name,                                                                                     \

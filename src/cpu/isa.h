@@ -5,10 +5,9 @@
 #include <upsweep.h>
 
 #include "algebra/order.h"
+#include "cpu/lookahead.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-enum { CACHE_LINE = 64 };
 
 /* What vector code can scan. Flipping bits on the way in and out makes "and" of "or", and min and
  * the signed forms of max. */
@@ -23,13 +22,16 @@ typedef enum {
     OR_U64,
     XOR_U32,
     XOR_U64,
-    SUM_F32,
-    SUM_F64,
-    PRODUCT_F32,
-    PRODUCT_F64,
     MAX_F32,
     MAX_F64,
+    SUM_F32,
+    SUM_F64,
     SUM_C64,
+    SUM_C128,
+    PRODUCT_F32,
+    PRODUCT_F64,
+    DECAY_F32, /* an item is a value and then its decay */
+    DECAY_F64,
     ALGEBRAS
 } algebra;
 
@@ -40,12 +42,13 @@ typedef struct {
     size_t rows, width;
     size_t in_stride, out_stride; /* in bytes */
     const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
+    size_t lead;          /* the rows before the first head */
     uint64_t flip;
     /* The rest is for rows of one item. */
     const void *init;  /* combined with every head, or NULL */
     const void *start; /* what an exclusive scan gives at a head; NULL for an inclusive one */
-    const char *ahead; /* as many bytes from here on are prefetched */
-    bool stream;       /* write past the caches */
+    const lookahead *ahead;
+    bool stream; /* write past the caches */
 } scan_run;
 
 /* A prefix is a row: what the run's segment has come to before it. A one-item prefix is followed by
@@ -72,16 +75,33 @@ typedef struct {
 /* Segments for the sorting network. The arrays have NETWORK_SLACK items to spare. */
 typedef struct {
     const uint32_t *words;
-    const uint32_t *ends; /* of each segment, none empty; the first begins at 0 */
+    const uint32_t *ends; /* of each segment, none empty, the first beginning at 0; then the last
+                             again, PACKED_SEGMENTS times */
     size_t segments;
     uint32_t longest;
     uint32_t position_mask; /* the low bits of each word give way to its place in its segment */
     uint32_t *order;        /* out: where each word came from */
     uint32_t *sorted;       /* out: the other bits; below them, one that tells segments apart */
     uint32_t *work;
+    const lookahead *ahead;
 } network_job;
 
-enum { NETWORK_SLACK = 256 };
+enum { NETWORK_SLACK = 256, PACKED_SEGMENTS = 8 };
+
+enum { KEYS, VALUES, INDICES, COLUMNS };
+
+/* Item i of each column goes to next_slots[bucket_of_bin[bins[i]]]++. */
+typedef struct {
+    const uint32_t *bins;
+    size_t count;
+    const uint16_t *bucket_of_bin;
+    size_t *next_slots;
+    size_t *slots; /* room for `count` */
+    const char *from[COLUMNS];
+    char *const *to;
+    const size_t *bytes;
+    const lookahead *ahead;
+} scatter_job;
 
 typedef struct {
     const char *name;
@@ -89,6 +109,9 @@ typedef struct {
 
     void (*convert)(void *to, usw_type to_type, const void *from, usw_type from_type, size_t count);
     void (*reverse)(void *to, const void *from, size_t bytes, size_t count);
+    /* Makes pairs of firsts[i] and seconds[i], of `bytes` bytes each; and takes the firsts back. */
+    void (*zip)(void *pairs, const void *firsts, const void *seconds, size_t bytes, size_t count);
+    void (*unzip)(void *firsts, const void *pairs, size_t bytes, size_t count);
     /* differs[i] = keys[i] != keys[i + 1] */
     void (*compare_keys)(uint8_t *differs, const void *keys, usw_type type, size_t count);
     /* Whether any of the `count` offsets from `first` on is negative, or above the next one. */
@@ -109,8 +132,10 @@ typedef struct {
     void (*sort_words)(const network_job *job);
     /* to[i] = from[order[i]] */
     void (*gather)(void *to, const void *from, size_t bytes, const uint32_t *order, size_t count);
-    /* to[slots[i]] = from[i] */
-    void (*scatter)(void *to, const void *from, size_t bytes, const size_t *slots, size_t count);
+    /* The same for words and the order that the network found, also in place, if the segments are
+     * short enough to stay in registers. Says whether they were. */
+    bool (*permute_words)(void *to, const void *from, const network_job *job);
+    void (*scatter)(const scatter_job *job);
     /* to[i] = first + order[i], or first + i */
     void (*number)(void *to, size_t bytes, int64_t first, const uint32_t *order, size_t count);
 } isa_kernels;

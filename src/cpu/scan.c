@@ -117,8 +117,8 @@ static scan_block block_of(const scan_state *state, int64_t ticket)
         .items = {begin, begin + rows},
         .column = column,
         .row_bytes = width * plan->method.item_bytes,
-        .lead = rows,
         .run = {.rows = rows,
+                .lead = rows,
                 .width = width,
                 .flip = plan->method.flip,
                 .init = plan->leaf_starts && plan->job->has_init ? plan->init : NULL,
@@ -214,10 +214,11 @@ static void set_origin(const scan_plan *plan, char *prefix)
         plan->method.vector->advance(&run, prefix, plan->init, true);
         return;
     }
-    static const float zeros[2] = {-0.0F, -0.0F};
-    static const double zero = -0.0;
-    plan->method.vector->advance(&run, prefix,
-                                 plan->method.type == USW_F64 ? (const void *)&zero : zeros, true);
+    static const float narrow_zeros[] = {-0.0F, -0.0F};
+    static const double wide_zeros[] = {-0.0, -0.0};
+    bool wide = plan->method.type == USW_F64 || plan->method.type == USW_C128;
+    plan->method.vector->advance(&run, prefix, wide ? (const void *)wide_zeros : narrow_zeros,
+                                 true);
 }
 
 /* Looks for a negative count or an overflow, item by item only where one cannot be ruled out.
@@ -257,14 +258,14 @@ static void finish_block(scan_state *state, const scan_space *space, scan_block 
     scan_run *run = &block->run;
     if (job->checked)
         audit_counts(state, block, space->prefix);
-    if (block->staged && block->lead > 0)
+    if (block->staged && block->run.lead > 0)
         memcpy(run->out - block->row_bytes, plan->bare && ticket == 0 ? plan->init : space->prefix,
                block->row_bytes);
     if (plan->method.vector) {
         plan->method.vector->scan(run, space->prefix);
     } else {
         plan->method.serial->apply(run->out, space->prefix, run->width, run->out,
-                                   block->lead * run->width);
+                                   block->run.lead * run->width);
         advance(plan, block, space->prefix, space->total, run->heads);
     }
     if (plan->bare && ticket == 0 && run->start) /* the identity is not quite the origin */
@@ -275,16 +276,30 @@ static void finish_block(scan_state *state, const scan_space *space, scan_block 
         state->audit.total = read_integer(space->prefix, plan->method.type, 0);
 }
 
-/* While a block is written, the thread's next one is fetched. */
-static void plan_traffic(const scan_state *state, scan_block *block, int64_t next)
+static const char *item_at(const void *array, int64_t index, size_t bytes)
+{
+    return array ? (const char *)array + index * bytes : NULL;
+}
+
+/* While a block is scanned, the thread's next one is fetched, and so is this one's output. */
+static void plan_traffic(const scan_state *state, scan_block *block, int64_t next, lookahead *ahead)
 {
     const scan_job *job = state->plan.job;
-    scan_run *run = &block->run;
-    run->ahead = run->in;
-    if (next < state->blocks && job->in)
-        run->ahead = (const char *)job->in + block_of(state, next).items.begin * job->in_bytes;
-    run->stream =
+    if (job->columns > 1 || job->n * job->out_bytes < CPU_FETCH_BYTES)
+        return;
+    block->run.ahead = ahead;
+    block->run.stream =
         !block->staged && job->out != job->in && job->n * job->out_bytes >= CPU_STREAM_BYTES;
+    ahead->count = 0;
+    if (!block->run.stream && job->out != job->in)
+        look_ahead_to(ahead, item_at(job->out, block->items.begin, job->out_bytes), job->out_bytes);
+    if (next >= state->blocks)
+        return;
+    int64_t first = block_of(state, next).items.begin;
+    size_t key_bytes = type_bytes(job->segments.type);
+    look_ahead_to(ahead, item_at(job->in, first, job->in_bytes), job->in_bytes);
+    look_ahead_to(ahead, item_at(job->decay, first, job->out_bytes), job->out_bytes);
+    look_ahead_to(ahead, item_at(job->segments.keys, first, key_bytes), key_bytes);
 }
 
 static void scan_blocks(void *context, int worker, int64_t turn)
@@ -307,10 +322,11 @@ static void scan_blocks(void *context, int worker, int64_t turn)
             plan->method.vector->fold(&block.run, space.total);
         if (awaited)
             publish(state, &block, ticket, space.total);
-        if (block.lead > 0)
+        if (block.run.lead > 0)
             look_back(state, &block, known, ticket, space.prefix);
         next = state->next_ticket++;
-        plan_traffic(state, &block, next);
+        lookahead ahead;
+        plan_traffic(state, &block, next, &ahead);
         finish_block(state, &space, &block, ticket);
     }
 }
@@ -398,8 +414,7 @@ static bool scan_at_once(const scan_plan *plan)
                                           .rows = job->n,
                                           .width = 1,
                                           .flip = plan->method.flip,
-                                          .start = job->exclusive ? plan->init : NULL,
-                                          .ahead = job->in},
+                                          .start = job->exclusive ? plan->init : NULL},
                               prefix);
     if (job->exclusive)
         memcpy(job->out, plan->init, job->out_bytes);

@@ -1,5 +1,6 @@
 /* The steps around a block's leaves: everything that is not a plain forward scan of whole items. */
 #include "cpu/scan_plan.h"
+#include "cpu/tuning.h"
 
 ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
 {
@@ -11,26 +12,6 @@ ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
-ALWAYS_INLINE void copy_strided_as(char *to, size_t to_stride, const char *from, size_t from_stride,
-                                   size_t bytes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride, from + i * from_stride, bytes);
-}
-
-static void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride,
-                         size_t bytes, size_t count)
-{
-    if (to_stride == bytes && from_stride == bytes)
-        memcpy(to, from, bytes * count);
-    else if (bytes == 4)
-        copy_strided_as(to, to_stride, from, from_stride, 4, count);
-    else if (bytes == 8)
-        copy_strided_as(to, to_stride, from, from_stride, 8, count);
-    else
-        copy_strided_as(to, to_stride, from, from_stride, bytes, count);
-}
-
 /* The stage that `in_use` does not point into. */
 static char *other_stage(const scan_space *space, const char *in_use)
 {
@@ -38,23 +19,27 @@ static char *other_stage(const scan_space *space, const char *in_use)
     return space->stages[offset < (uintptr_t)(space->stages[1] - space->stages[0])];
 }
 
-/* Copies values of out_type into items. With decay they fill one half of each. */
-static void widen(const scan_plan *plan, char *items, const char *values, size_t count)
+/* Makes items of values of out_type, and of their decays if the scan has them. */
+static void widen(const scan_plan *plan, char *items, const char *values, const char *decays,
+                  size_t count)
 {
-    const scan_job *job = plan->job;
-    const scan_method *method = &plan->method;
-    if (method->type == job->out_type) {
-        copy_strided(items, method->item_bytes, values, job->out_bytes, job->out_bytes, count);
-    } else if (!job->decay) {
-        plan->kernels->convert(items, method->type, values, job->out_type, count);
+    const isa_kernels *kernels = plan->kernels;
+    usw_type type = plan->method.type, out_type = plan->job->out_type;
+    size_t bytes = plan->job->out_bytes;
+    if (type == out_type && !decays) {
+        copy_bytes(items, values, count * bytes);
+    } else if (type == out_type) {
+        kernels->zip(items, values, decays, bytes, count);
+    } else if (!decays) {
+        kernels->convert(items, type, values, out_type, count);
     } else {
         enum { AT_ONCE = 256 };
-        alignas(CACHE_LINE) char words[4 * AT_ONCE];
+        uint32_t words[2][AT_ONCE];
         for (size_t at = 0; at < count; at += AT_ONCE) {
             size_t some = usw_min(count - at, AT_ONCE);
-            plan->kernels->convert(words, method->type, values + at * job->out_bytes, job->out_type,
-                                   some);
-            copy_strided(items + 8 * at, 8, words, 4, 4, some);
+            kernels->convert(words[0], type, values + at * bytes, out_type, some);
+            kernels->convert(words[1], type, decays + at * bytes, out_type, some);
+            kernels->zip(items + 8 * at, words[0], words[1], 4, some);
         }
     }
 }
@@ -63,23 +48,24 @@ static void widen(const scan_plan *plan, char *items, const char *values, size_t
 static void narrow(const scan_plan *plan, char *values, char *items, size_t count)
 {
     const scan_job *job = plan->job;
-    const scan_method *method = &plan->method;
-    if (method->type == job->out_type) {
-        copy_strided(values, job->out_bytes, items, method->item_bytes, job->out_bytes, count);
-        return;
-    }
-    if (job->decay)
-        for (size_t i = 1; i < count; i++)
+    usw_type type = plan->method.type;
+    if (type == job->out_type && !job->decay) {
+        copy_bytes(values, items, count * job->out_bytes);
+    } else if (type == job->out_type) {
+        plan->kernels->unzip(values, items, job->out_bytes, count);
+    } else {
+        for (size_t i = 1; job->decay && i < count; i++)
             memcpy(items + 4 * i, items + 8 * i, 4);
-    plan->kernels->convert(values, job->out_type == USW_BOOL ? USW_U8 : job->out_type, items,
-                           method->type == USW_I32 ? USW_U32 : method->type, count);
+        plan->kernels->convert(values, job->out_type == USW_BOOL ? USW_U8 : job->out_type, items,
+                               type == USW_I32 ? USW_U32 : type, count);
+    }
 }
 
 void widen_start(const scan_plan *plan, void *items, const void *values, size_t count)
 {
-    if (plan->job->decay) /* nothing comes before it, so its own decay is never used */
-        memset(items, 0, count * plan->method.item_bytes);
-    widen(plan, items, values, count);
+    /* Nothing comes before an initial value, so it needs no decay. */
+    alignas(CACHE_LINE) static const char zeros[CPU_BAND_BYTES];
+    widen(plan, items, values, plan->job->decay ? zeros : NULL, count);
 }
 
 /* differs[i] is about the keys at `first + i` and after it. */
@@ -120,7 +106,7 @@ void find_heads(const scan_plan *plan, const scan_space *space, scan_block *bloc
     }
     const uint8_t *first = memchr(heads, 1, rows);
     block->run.heads = first ? heads : NULL;
-    block->lead = first ? (size_t)(first - heads) : rows;
+    block->run.lead = first ? (size_t)(first - heads) : rows;
 }
 
 /* Makes `count` items from the input's value `first` on. `spare` has room for as many. */
@@ -136,10 +122,8 @@ static void load_items(const scan_plan *plan, char *items, char *spare, int64_t 
     else
         values = (char *)job->in + first * job->in_bytes;
     if (values != items)
-        widen(plan, items, values, count);
-    if (job->decay)
-        widen(plan, items + plan->method.item_bytes / 2,
-              (const char *)job->decay + first * job->out_bytes, count);
+        widen(plan, items, values,
+              job->decay ? (const char *)job->decay + first * job->out_bytes : NULL, count);
 }
 
 /* Whether a block's rows follow each other in the arrays. */
@@ -237,9 +221,9 @@ void start_segments(const scan_plan *plan, const scan_space *space, const scan_b
         }
         return;
     }
-    for (size_t row = block->lead; row < run->rows; row = next_head(run, row + 1)) {
-        copy_strided(space->starts + row * block->row_bytes, item_bytes, plan->init, 0, item_bytes,
-                     run->width);
+    for (size_t row = block->run.lead; row < run->rows; row = next_head(run, row + 1)) {
+        for (size_t at = 0; at < block->row_bytes; at += item_bytes)
+            copy_bytes(space->starts + row * block->row_bytes + at, plan->init, item_bytes);
         if (job->has_init && !is_in_gap(plan, block, row))
             start_row(plan, space, block, row);
     }
@@ -296,7 +280,7 @@ static char *shift_rows(const scan_plan *plan, const scan_space *space, const sc
 {
     const scan_run *run = &block->run;
     char *results = run->out - block->row_bytes;
-    for (size_t row = block->lead; row < run->rows; row = next_head(run, row + 1))
+    for (size_t row = block->run.lead; row < run->rows; row = next_head(run, row + 1))
         copy_bytes(results + row * block->row_bytes,
                    plan->leaf_starts ? plan->init : space->starts + row * block->row_bytes,
                    block->row_bytes);

@@ -6,11 +6,10 @@
 #include "cpu/tuning.h"
 
 /* The operators that have no vector form go the same way as a user's. */
-USW_OPERATOR(logsumexp_f32, (float), (*out = combine_f32(USW_LOGSUMEXP, *a, *b);));
+
 USW_OPERATOR(logsumexp_f64, (double), (*out = combine_f64(USW_LOGSUMEXP, *a, *b);));
 USW_OPERATOR(product_c64, (complex64), (*out = combine_c64(USW_PRODUCT, *a, *b);));
 USW_OPERATOR(product_c128, (complex128), (*out = combine_c128(USW_PRODUCT, *a, *b);));
-USW_OPERATOR(sum_c128, (complex128), (*out = combine_c128(USW_SUM, *a, *b);));
 
 /* With decay an item is the map x -> decay * x + value, and items compose. */
 #define DECAY_OPERATOR(name, type, apply)                                                          \
@@ -20,38 +19,37 @@ USW_OPERATOR(sum_c128, (complex128), (*out = combine_c128(USW_SUM, *a, *b);));
 #define COMBINE_UNSIGNED(op, a, b) combine_integers(op, false, a, b)
 DECAY_OPERATOR(decay_u32, uint32_t, COMBINE_UNSIGNED);
 DECAY_OPERATOR(decay_u64, uint64_t, COMBINE_UNSIGNED);
-DECAY_OPERATOR(decay_f32, float, combine_f32);
-DECAY_OPERATOR(decay_f64, double, combine_f64);
 DECAY_OPERATOR(decay_c64, complex64, combine_c64);
 DECAY_OPERATOR(decay_c128, complex128, combine_c128);
 
 static const usw_operator *serial_operator(const scan_job *job, usw_type type)
 {
     static const usw_operator *const decays[] = {
-        [USW_I32] = &decay_u32, [USW_U32] = &decay_u32,  [USW_I64] = &decay_u64,
-        [USW_U64] = &decay_u64, [USW_F32] = &decay_f32,  [USW_F64] = &decay_f64,
-        [USW_C64] = &decay_c64, [USW_C128] = &decay_c128};
+        [USW_I32] = &decay_u32, [USW_U32] = &decay_u32, [USW_I64] = &decay_u64,
+        [USW_U64] = &decay_u64, [USW_C64] = &decay_c64, [USW_C128] = &decay_c128};
     if (job->custom)
         return job->custom;
     if (job->decay)
         return decays[type];
     if (job->op == USW_LOGSUMEXP)
-        return type == USW_F32 ? &logsumexp_f32 : &logsumexp_f64;
-    if (type == USW_C128)
-        return job->op == USW_SUM ? &sum_c128 : &product_c128;
-    return type == USW_C64 && job->op == USW_PRODUCT ? &product_c64 : NULL;
+        return &logsumexp_f64;
+    if (job->op != USW_PRODUCT || !type_is_complex(type))
+        return NULL;
+    return type == USW_C64 ? &product_c64 : &product_c128;
 }
 
-static algebra vector_algebra(usw_op op, usw_type type)
+static algebra vector_algebra(const scan_job *job, usw_type type)
 {
     static const algebra integers[] = {
         [USW_SUM] = SUM_U32, [USW_PRODUCT] = PRODUCT_U32, [USW_MIN] = MAX_U32, [USW_MAX] = MAX_U32,
         [USW_AND] = OR_U32,  [USW_OR] = OR_U32,           [USW_XOR] = XOR_U32};
     static const algebra reals[] = {
         [USW_SUM] = SUM_F32, [USW_PRODUCT] = PRODUCT_F32, [USW_MIN] = MAX_F32, [USW_MAX] = MAX_F32};
-    if (type == USW_C64)
-        return SUM_C64;
-    return (type_is_real(type) ? reals : integers)[op] + (type_bytes(type) == 8);
+    if (job->decay)
+        return type == USW_F32 ? DECAY_F32 : DECAY_F64;
+    if (type_is_complex(type))
+        return type == USW_C64 ? SUM_C64 : SUM_C128;
+    return (type_is_real(type) ? reals : integers)[job->op] + (type_bytes(type) == 8);
 }
 
 static uint64_t bits_to_flip(usw_op op, usw_type type)
@@ -71,10 +69,13 @@ static scan_method choose_method(const isa_kernels *kernels, const scan_job *job
     usw_type type = job->out_type;
     if (type && type_bytes(type) < 4)
         type = type_is_real(type) ? USW_F32 : type_is_signed(type) ? USW_I32 : USW_U32;
+    if (job->op == USW_LOGSUMEXP) /* in 32 bits a long tail of small terms would vanish */
+        type = USW_F64;
     scan_method method = {.serial = serial_operator(job, type), .type = type};
-    method.item_bytes = method.serial ? method.serial->item.bytes : (size_t)type_bytes(type);
+    method.item_bytes =
+        method.serial ? method.serial->item.bytes : (size_t)type_bytes(type) << !!job->decay;
     if (!method.serial) {
-        method.vector = &kernels->leaves[vector_algebra(job->op, type)];
+        method.vector = &kernels->leaves[vector_algebra(job, type)];
         method.flip = bits_to_flip(job->op, type);
     }
     return method;

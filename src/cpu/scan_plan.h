@@ -42,7 +42,7 @@ typedef struct {
     item_range items;
     int64_t column; /* the first of its band */
     size_t row_bytes;
-    size_t lead; /* the rows before its first head */
+
     bool staged; /* its results go to a stage first */
     scan_run run;
 } scan_block;

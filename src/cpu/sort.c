@@ -38,7 +38,7 @@ static sort_space lay_out_space(arena *scratch, const sort_plan *plan)
         round->sorted = arena_take(scratch, padded, sizeof(uint32_t));
         round->falls = arena_take(scratch, tile, 1);
     }
-    space.ends = arena_take(scratch, tile, sizeof(uint32_t));
+    space.ends = arena_take(scratch, tile + PACKED_SEGMENTS, sizeof(uint32_t));
     space.work = arena_take(scratch, padded, sizeof(uint32_t));
     space.stage = arena_take(scratch, tile, fits_stage(value_bytes) ? usw_max(value_bytes, 8) : 8);
     space.slots = arena_take(scratch, partitions ? CPU_BATCH_ITEMS : 0, sizeof(size_t));
@@ -104,6 +104,41 @@ static piece segment_piece(const sort_state *state, item_range items)
     return segment;
 }
 
+ALWAYS_INLINE void fill_batch_as(batch *pending, const cuts *cut, segment_walk *walk, int64_t limit,
+                                 usw_type type)
+{
+    const void *offsets = cut->segments->begins;
+    const int64_t first = pending->begin, row = cut->segments->length;
+    const int64_t room = usw_min(first + CPU_BATCH_ITEMS, limit);
+    uint32_t *ends = pending->ends + pending->segments, longest = pending->longest;
+    int64_t at = walk->items.end, index = walk->index;
+    for (; at < room; index++) {
+        int64_t end = type ? read_index(offsets, type, index + 2) : at + row;
+        if (end > room)
+            break;
+        *ends = end - first;
+        ends += end > at;
+        longest = usw_max(longest, (uint32_t)(end - at));
+        at = end;
+    }
+    pending->segments = ends - pending->ends;
+    pending->longest = longest;
+    pending->end = walk->items.end = at;
+    walk->index = index;
+}
+
+/* A quicker way to add the next segments, as long as they fit the batch and end by `limit`. */
+static void fill_batch(batch *pending, const cuts *cut, segment_walk *walk, int64_t limit)
+{
+    const usw_segments *segments = cut->segments;
+    if (segments->cut == USW_BY_ROWS)
+        fill_batch_as(pending, cut, walk, limit, USW_NO_TYPE);
+    else if (segments->cut == USW_BY_OFFSETS && type_bytes(segments->type) == 4)
+        fill_batch_as(pending, cut, walk, limit, USW_U32);
+    else if (segments->cut == USW_BY_OFFSETS)
+        fill_batch_as(pending, cut, walk, limit, USW_I64);
+}
+
 static void sort_window(void *context, int worker, int64_t window)
 {
     sort_state *state = context;
@@ -111,11 +146,12 @@ static void sort_window(void *context, int worker, int64_t window)
     const cuts *cut = &state->cut;
     int64_t begin = cut->all.begin + window * state->window_items;
     int64_t end = usw_min(begin + state->window_items, cut->all.end);
-    batch pending = {plan, &plan->spaces[worker], .whole = &state->whole};
+    batch pending = empty_batch(plan, &plan->spaces[worker], &state->whole);
     for (segment_walk walk = walk_from(cut, begin); next_segment(cut, &walk, end);) {
         int64_t length = walk.items.end - walk.items.begin;
         if (length <= CPU_TILE_ITEMS) {
             add_to_batch(&pending, walk.items.begin, walk.items.end);
+            fill_batch(&pending, cut, &walk, end);
         } else if (needs_team(plan, length, cut->all.end - cut->all.begin)) {
             state->shared[state->shared_count++] = walk.items;
         } else {

@@ -112,24 +112,29 @@ static void scatter_share(void *context, int worker, int64_t index)
     const partition *cut = context;
     const sort_plan *plan = cut->plan;
     const sort_space *space = &cut->spaces[worker];
-    size_t *next_slots = cut->spaces[index].share->next_slots, *slots = space->slots;
+    lookahead ahead;
+    scatter_job job = {.bucket_of_bin = cut->bucket_of_bin,
+                       .next_slots = cut->spaces[index].share->next_slots,
+                       .slots = space->slots,
+                       .to = cut->to,
+                       .bytes = plan->bytes,
+                       .ahead = &ahead};
     for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
          at += CPU_BATCH_ITEMS) {
-        size_t count = usw_min(end - at, CPU_BATCH_ITEMS);
-        const uint32_t *bins = find_bins(cut, space->rounds, at, count);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            slots[i] = next_slots[cut->bucket_of_bin[bins[i]]]++;
+        job.count = usw_min(end - at, CPU_BATCH_ITEMS);
+        job.bins = find_bins(cut, space->rounds, at, job.count);
+        ahead.count = 0;
         for (int column = 0; column < COLUMNS; column++) {
             size_t bytes = plan->bytes[column];
             const char *from = cut->items.from[column];
-            if (bytes && !from)
+            job.from[column] = from ? from + at * bytes : space->stage;
+            if (from)
+                look_ahead_to(&ahead, job.from[column] + job.count * bytes, bytes);
+            else if (bytes)
                 plan->kernels->number(space->stage, bytes, cut->items.first_index + at, NULL,
-                                      count);
-            if (bytes)
-                plan->kernels->scatter(cut->to[column], from ? from + at * bytes : space->stage,
-                                       bytes, slots, count);
+                                      job.count);
         }
+        plan->kernels->scatter(&job);
     }
 }
 
@@ -195,19 +200,21 @@ static void start_partition(partition *cut, const sort_plan *plan, const sort_sp
 void sort_alone(const sort_plan *plan, const sort_space *space, piece items)
 {
     if (items.length <= CPU_TILE_ITEMS) {
-        batch tile = {plan, space, .whole = &items};
+        batch tile = empty_batch(plan, space, &items);
         add_to_batch(&tile, 0, items.length);
         sort_batch(&tile);
         return;
     }
     if (!items.spare_is_local && items.length <= plan->local_items) {
         memcpy(items.spare, space->local, sizeof items.spare);
+        memcpy(items.next, part_of(plan, &items, items.length, items.length).from,
+               sizeof items.next);
         items.spare_is_local = true;
     }
     partition cut;
     start_partition(&cut, plan, space, 1, &items);
     split(&cut, CPU_BUCKET_ITEMS);
-    batch pending = {plan, space, .whole = &cut.items};
+    batch pending = empty_batch(plan, space, &cut.items);
     for (size_t bucket = 0; bucket < cut.buckets; bucket++) {
         size_t begin = cut.bounds[bucket], end = cut.bounds[bucket + 1];
         if (end - begin <= CPU_TILE_ITEMS) {

@@ -11,12 +11,11 @@
 #include "cpu/isa.h"
 #include "cpu/tuning.h"
 
-enum { KEYS, VALUES, INDICES, COLUMNS };
-
 /* Consecutive items. Every pointer is to the place of the first one. */
 typedef struct {
     char *from[COLUMNS]; /* where they are; NULL indices count up from `first_index` */
     char *out[COLUMNS], *spare[COLUMNS];
+    char *next[COLUMNS]; /* with a local spare: as many items that the thread may well sort next */
     size_t length;
     int64_t first_index;
     bool spare_is_local;
@@ -70,6 +69,7 @@ static inline piece part_of(const sort_plan *plan, const piece *whole, size_t be
     for (int column = 0; column < COLUMNS; column++) {
         size_t skip = begin * plan->bytes[column];
         part.from[column] = part.from[column] ? part.from[column] + skip : NULL;
+        part.next[column] = part.next[column] ? part.next[column] + skip : NULL;
         part.out[column] = part.out[column] ? part.out[column] + skip : NULL;
         part.spare[column] = part.spare[column] ? part.spare[column] + skip : NULL;
     }
@@ -96,9 +96,16 @@ typedef struct {
     const sort_plan *plan;
     const sort_space *space;
     const piece *whole;
+    uint32_t *ends; /* counted from `begin` */
     size_t begin, end, segments;
     uint32_t longest;
+    lookahead ahead;
 } batch;
+
+static inline batch empty_batch(const sort_plan *plan, const sort_space *space, const piece *whole)
+{
+    return (batch){.plan = plan, .space = space, .whole = whole, .ends = space->ends};
+}
 
 void sort_batch(batch *pending);
 
@@ -110,7 +117,7 @@ static inline void add_to_batch(batch *pending, size_t begin, size_t end)
         pending->begin = begin;
     }
     pending->end = end;
-    pending->space->ends[pending->segments++] = end - pending->begin;
+    pending->ends[pending->segments++] = end - pending->begin;
     if (end - begin > pending->longest)
         pending->longest = end - begin;
 }

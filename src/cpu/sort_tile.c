@@ -8,8 +8,46 @@
 #include "algebra/convert.h"
 #include "cpu/sort_plan.h"
 
-static bool order_tile(const batch *tile, int depth, const char *keys, size_t count,
-                       const uint32_t *ends);
+static bool order_ranks(const batch *tile, int depth, const char *keys, rank_range range);
+
+static network_job network_of(const batch *tile, int depth, int position_bits)
+{
+    const tile_round *round = &tile->space->rounds[depth];
+    return (network_job){.words = round->words,
+                         .ends = tile->ends,
+                         .segments = tile->segments,
+                         .longest = tile->longest,
+                         .position_mask = low_bits(position_bits),
+                         .order = round->order,
+                         .sorted = round->sorted,
+                         .work = tile->space->work,
+                         .ahead = &tile->ahead};
+}
+
+/* The first step of a round. */
+static rank_range rank_tile(const batch *tile, int depth, const char *keys)
+{
+    const sort_plan *plan = tile->plan;
+    size_t count = tile->end - tile->begin;
+    for (int i = 0; i < PACKED_SEGMENTS; i++)
+        tile->ends[tile->segments + i] = count;
+    return plan->kernels->rank(tile->space->rounds[depth].ranks, keys, plan->bytes[KEYS], count,
+                               &plan->job->order);
+}
+
+/* `to` may be `from` only if `stage` is given. */
+static void apply_order(const batch *tile, int depth, void *to, const void *from, size_t bytes,
+                        void *stage)
+{
+    const isa_kernels *kernels = tile->plan->kernels;
+    network_job network = network_of(tile, depth, 0);
+    size_t count = tile->end - tile->begin;
+    if (bytes == 4 && kernels->permute_words(to, from, &network))
+        return;
+    kernels->gather(to == from ? stage : to, from, bytes, network.order, count);
+    if (to == from)
+        memcpy(to, stage, count * bytes);
+}
 
 ALWAYS_INLINE void insertion_sort(void *ranks, usw_type type, uint32_t *order, size_t begin,
                                   size_t end)
@@ -34,8 +72,11 @@ static void repair_run(const batch *tile, int depth, size_t begin, size_t end)
     size_t key_bytes = tile->plan->bytes[KEYS];
     uint32_t length = end - begin;
     if (length > CPU_INSERTION_ITEMS) {
-        batch run = {tile->plan, tile->space, .segments = 1, .longest = length};
-        order_tile(&run, depth + 1, (const char *)round->keys + begin * key_bytes, length, &length);
+        const char *keys = (const char *)round->keys + begin * key_bytes;
+        uint32_t ends[1 + PACKED_SEGMENTS] = {length};
+        batch run = {tile->plan,    tile->space,   .ends = ends,
+                     .end = length, .segments = 1, .longest = length};
+        order_ranks(&run, depth + 1, keys, rank_tile(&run, depth + 1, keys));
         tile->plan->kernels->gather(round->words, round->order + begin, sizeof(uint32_t),
                                     round[1].order, length);
         memcpy(round->order + begin, round->words, length * sizeof(uint32_t));
@@ -53,7 +94,7 @@ static void repair_ties(const batch *tile, int depth, const char *keys, size_t c
     const tile_round *round = &tile->space->rounds[depth];
     const uint32_t *sorted = round->sorted;
     size_t key_bytes = plan->bytes[KEYS];
-    plan->kernels->gather(round->keys, keys, key_bytes, round->order, count);
+    apply_order(tile, depth, round->keys, keys, key_bytes, NULL);
     plan->kernels->rank(round->ranks, round->keys, key_bytes, count, &plan->job->order);
     if (!plan->kernels->find_falls(round->falls, round->ranks, key_bytes, count - 1, sorted))
         return;
@@ -72,43 +113,22 @@ static void repair_ties(const batch *tile, int depth, const char *keys, size_t c
     }
 }
 
-static void run_network(const batch *tile, const tile_round *round, const uint32_t *words,
-                        const uint32_t *ends, int position_bits)
-{
-    tile->plan->kernels->sort_words(&(network_job){.words = words,
-                                                   .ends = ends,
-                                                   .segments = tile->segments,
-                                                   .longest = tile->longest,
-                                                   .position_mask = low_bits(position_bits),
-                                                   .order = round->order,
-                                                   .sorted = round->sorted,
-                                                   .work = tile->space->work});
-}
-
 /* Finds the round's `order` from its ranks. Says whether its `keys` were sorted on the way. */
-static bool order_ranks(const batch *tile, int depth, const char *keys, size_t count,
-                        const uint32_t *ends, rank_range range)
+static bool order_ranks(const batch *tile, int depth, const char *keys, rank_range range)
 {
+    size_t count = tile->end - tile->begin;
     const sort_plan *plan = tile->plan;
     const tile_round *round = &tile->space->rounds[depth];
     int rank_bits = bits_to_hold((range.greatest - range.least) | 1);
     int position_bits = bits_to_hold((tile->longest - 1) | 1);
     plan->kernels->scale(round->words, round->ranks, plan->bytes[KEYS], count, range.least,
                          32 - rank_bits);
-    run_network(tile, round, round->words, ends, position_bits);
+    network_job network = network_of(tile, depth, position_bits);
+    plan->kernels->sort_words(&network);
     if (rank_bits + position_bits <= 32)
         return false;
     repair_ties(tile, depth, keys, count);
     return true;
-}
-
-static bool order_tile(const batch *tile, int depth, const char *keys, size_t count,
-                       const uint32_t *ends)
-{
-    const sort_plan *plan = tile->plan;
-    rank_range range = plan->kernels->rank(tile->space->rounds[depth].ranks, keys,
-                                           plan->bytes[KEYS], count, &plan->job->order);
-    return order_ranks(tile, depth, keys, count, ends, range);
 }
 
 /* Keys alone need no positions, if their ranks give them back: not so -0.0, or a bit range. */
@@ -128,13 +148,8 @@ static bool ranks_suffice(const sort_plan *plan, const tile_round *round, const 
 static void move_column(const batch *tile, const piece *items, int column)
 {
     size_t bytes = tile->plan->bytes[column];
-    char *to = items->out[column];
-    if (to == items->from[column])
-        to = fits_stage(bytes) ? tile->space->stage : items->spare[column];
-    tile->plan->kernels->gather(to, items->from[column], bytes, tile->space->rounds[0].order,
-                                items->length);
-    if (to != items->out[column])
-        memcpy(items->out[column], to, items->length * bytes);
+    apply_order(tile, 0, items->out[column], items->from[column], bytes,
+                fits_stage(bytes) ? tile->space->stage : items->spare[column]);
 }
 
 /* For segments that come straight from the input. */
@@ -144,7 +159,7 @@ static void write_indices(const batch *tile, const piece *items)
     uint32_t *order = tile->space->rounds[0].order;
     if (plan->job->local_indices)
         for (uint32_t segment = 1; segment < tile->segments; segment++) {
-            uint32_t begin = tile->space->ends[segment - 1], end = tile->space->ends[segment];
+            uint32_t begin = tile->ends[segment - 1], end = tile->ends[segment];
             for (size_t i = begin; i < end; i++)
                 order[i] -= begin;
         }
@@ -158,14 +173,15 @@ static void sort_tile(const batch *tile, const piece *items)
     const tile_round *round = &tile->space->rounds[0];
     const key_order *order = &plan->job->order;
     size_t key_bytes = plan->bytes[KEYS], count = items->length;
-    rank_range range =
-        plan->kernels->rank(round->ranks, items->from[KEYS], key_bytes, count, order);
+    rank_range range = rank_tile(tile, 0, items->from[KEYS]);
     if (ranks_suffice(plan, round, items)) {
-        run_network(tile, round, round->ranks, tile->space->ends, 0);
+        network_job network = network_of(tile, 0, 0);
+        network.words = round->ranks;
+        plan->kernels->sort_words(&network);
         plan->kernels->unrank(items->out[KEYS], round->sorted, key_bytes, count, order);
         return;
     }
-    bool keys_sorted = order_ranks(tile, 0, items->from[KEYS], count, tile->space->ends, range);
+    bool keys_sorted = order_ranks(tile, 0, items->from[KEYS], range);
     if (plan->job->keys_out && keys_sorted)
         memcpy(items->out[KEYS], round->keys, count * key_bytes);
     else if (plan->job->keys_out)
@@ -178,10 +194,28 @@ static void sort_tile(const batch *tile, const piece *items)
         write_indices(tile, items);
 }
 
+/* While the network runs, the tile's outputs are fetched, and the inputs that come next. */
+static void plan_traffic(batch *tile, const piece *items)
+{
+    const sort_plan *plan = tile->plan;
+    tile->ahead.count = 0;
+    for (int column = 0; column < COLUMNS; column++) {
+        size_t bytes = plan->bytes[column];
+        const char *from = items->from[column];
+        if (from != items->out[column] && (column != KEYS || plan->job->keys_out))
+            look_ahead_to(&tile->ahead, items->out[column], bytes);
+        if (items->spare_is_local)
+            look_ahead_to(&tile->ahead, items->next[column], bytes);
+        else if (from)
+            look_ahead_to(&tile->ahead, from + items->length * bytes, bytes);
+    }
+}
+
 void sort_batch(batch *pending)
 {
     if (pending->segments > 0) {
         piece items = part_of(pending->plan, pending->whole, pending->begin, pending->end);
+        plan_traffic(pending, &items);
         sort_tile(pending, &items);
     }
     pending->begin = pending->end;

@@ -21,9 +21,13 @@ enum {
     CPU_STRIP_ITEMS = CPU_SIZE(256, 32),
     /* A block of many columns takes this much of each row: enough for the hardware's prefetcher. */
     CPU_BAND_BYTES = CPU_SIZE(2048, 192),
+    /* It cannot follow from row to row, so the leaves fetch this far ahead. */
+    CPU_ROWS_AHEAD = 4,
     /* Below these, waking threads costs more than it saves: with vector leaves, and without. */
     CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 19, 2048),
     CPU_TEAM_SERIAL_SCAN_BYTES = 2 * CPU_BLOCK_BYTES,
+    /* From here on the arrays are not in the L2 cache, and are prefetched. */
+    CPU_FETCH_BYTES = CPU_SIZE(1 << 19, 2048),
     /* An output this large would not stay in cache, so it is written past it. */
     CPU_STREAM_BYTES = CPU_SIZE(1 << 24, 4096),
 

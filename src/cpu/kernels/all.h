@@ -9,9 +9,10 @@
 #include "cpu/kernels/scan_leaves.h"
 
 #define ALL_KERNELS                                                                                \
-    .leaves = {EACH_ALGEBRA(LIST_LEAVES)}, .convert = convert, .reverse = reverse,                 \
-    .compare_keys = compare_keys, .offsets_fall = offsets_fall, .summarise = summarise,            \
-    .rank = rank, .unrank = unrank, .scale = scale, .find_falls = find_falls,                      \
-    .sort_words = sort_words, .gather = gather, .scatter = scatter, .number = number
+    .leaves = {EACH_ALGEBRA(LIST_LEAVES)}, .convert = convert, .reverse = reverse, .zip = zip,     \
+    .unzip = unzip, .permute_words = permute_words, .compare_keys = compare_keys,                  \
+    .offsets_fall = offsets_fall, .summarise = summarise, .rank = rank, .unrank = unrank,          \
+    .scale = scale, .find_falls = find_falls, .sort_words = sort_words, .gather = gather,          \
+    .scatter = scatter, .number = number
 
 #endif

@@ -1,5 +1,5 @@
-/* The built-in operators on whole vectors. A lane is one item: one word or two. `kind` is always a
- * constant, so each function folds to a few instructions. */
+/* The built-in operators on whole vectors. A lane is one item: one, two or four words. `kind` is
+ * always a constant, so each function folds to a few instructions. */
 #ifndef UPSWEEP_CPU_KERNELS_LANES_H
 #define UPSWEEP_CPU_KERNELS_LANES_H
 
@@ -8,18 +8,26 @@
 
 ALWAYS_INLINE unsigned lane_words(algebra kind)
 {
-    return kind == SUM_C64 ? 2 : 1 + kind % 2;
+    if (kind == SUM_C128 || kind == DECAY_F64)
+        return 4;
+    return kind == SUM_C64 || kind == DECAY_F32 ? 2 : 1 + kind % 2;
 }
 
-/* Whether neither grouping nor order can change a result's bits. */
+/* Whether no grouping changes a result's bits. */
 ALWAYS_INLINE bool is_exact(algebra kind)
 {
-    return kind < SUM_F32;
+    return kind <= MAX_F64;
+}
+
+/* Whether no order does. The max of floats tells zeros apart, and NaNs. */
+ALWAYS_INLINE bool commutes(algebra kind)
+{
+    return kind <= XOR_U64;
 }
 
 ALWAYS_INLINE bool is_float_sum(algebra kind)
 {
-    return kind == SUM_F32 || kind == SUM_F64 || kind == SUM_C64;
+    return kind >= SUM_F32 && kind <= SUM_C128;
 }
 
 ALWAYS_INLINE vector splat_lane(algebra kind, uint64_t bits)
@@ -29,15 +37,15 @@ ALWAYS_INLINE vector splat_lane(algebra kind, uint64_t bits)
 
 ALWAYS_INLINE vector load_lane(algebra kind, const void *item)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, item, 4 * lane_words(kind));
-    return splat_lane(kind, bits);
+    uint64_t halves[2] = {0, 0};
+    memcpy(halves, item, 4 * lane_words(kind));
+    vector low = splat_lane(kind, halves[0]);
+    return lane_words(kind) < 4 ? low : choose(words_with(2), splat_lane(kind, halves[1]), low);
 }
 
 ALWAYS_INLINE void store_lane(algebra kind, void *item, vector lanes)
 {
-    uint64_t bits = ((u64_vector)lanes)[0];
-    memcpy(item, &bits, 4 * lane_words(kind));
+    memcpy(item, &lanes, 4 * lane_words(kind));
 }
 
 ALWAYS_INLINE vector spread_last(algebra kind, vector lanes)
@@ -60,11 +68,16 @@ ALWAYS_INLINE vector neutral(algebra kind)
     case PRODUCT_U64: return splat_lane(kind, 1);
     case SUM_C64:
     case SUM_F32: return (vector)(-(f32_vector){0});
+    case SUM_C128:
     case SUM_F64: return (vector)(-(f64_vector){0});
     case PRODUCT_F32: return (vector)((f32_vector){0} + 1);
     case PRODUCT_F64: return (vector)((f64_vector){0} + 1);
     case MAX_F32: return (vector)((f32_vector){0} - INFINITY);
     case MAX_F64: return (vector)((f64_vector){0} - (double)INFINITY);
+    case DECAY_F32:
+        return choose(words_with(1), (vector)((f32_vector){0} + 1), (vector)(-(f32_vector){0}));
+    case DECAY_F64:
+        return choose(words_with(2), (vector)((f64_vector){0} + 1), (vector)(-(f64_vector){0}));
     default: return splat(0);
     }
 }
@@ -91,6 +104,13 @@ ALWAYS_INLINE vector combine(algebra kind, vector a, vector b)
     case OR_U64: return a | b;
     case XOR_U32:
     case XOR_U64: return a ^ b;
+    case DECAY_F32:
+        f32_a *= (f32_vector)permute(b, word_indices() | 1);
+        return choose(words_with(1), (vector)f32_a, (vector)(f32_a + f32_b));
+    case DECAY_F64:
+        f64_a *= (f64_vector)permute(b, word_indices() | 2);
+        return choose(words_with(2), (vector)f64_a, (vector)(f64_a + f64_b));
+    case SUM_C128:
     case SUM_F64: return (vector)(f64_a + f64_b);
     case PRODUCT_F32: return (vector)(f32_a * f32_b);
     case PRODUCT_F64: return (vector)(f64_a * f64_b);
@@ -108,7 +128,7 @@ ALWAYS_INLINE vector rounding_loss(algebra kind, vector a, vector b)
     vector kept_b = combine(kind, sum, a ^ sign), kept_a = combine(kind, sum, kept_b ^ sign);
     vector loss = combine(kind, combine(kind, a, kept_a ^ sign), combine(kind, b, kept_b ^ sign));
     vector size = loss & ~sign;
-    vector usable = kind == SUM_F64
+    vector usable = kind == SUM_F64 || kind == SUM_C128
                         ? (vector)(((f64_vector)size > 0) & ((f64_vector)size < (double)INFINITY))
                         : (vector)(((f32_vector)size > 0) & ((f32_vector)size < INFINITY));
     return blend_bits(usable, loss, sign);

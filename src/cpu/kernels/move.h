@@ -17,7 +17,7 @@ ALWAYS_INLINE void convert_as(void *restrict to, usw_type to_type, const void *r
 #define EACH_COMMON_CONVERSION(X)                                                                  \
     X(BOOL, U32) X(I8, U32) X(U8, U32) X(I16, U32) X(U16, U32) X(U32, U8) X(U32, U16)              \
     X(BOOL, U64) X(I8, U64) X(U8, U64) X(I16, U64) X(U16, U64) X(I32, U64) X(U32, U64)             \
-    X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16) X(F32, F64)                                  \
+    X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16) X(F32, F64) X(F64, F32)                                  \
     X(U8, F32) X(I16, F32) X(I32, F32) X(I32, F64) X(I64, F64)
 /* clang-format on */
 
@@ -48,6 +48,13 @@ static void convert(void *to, usw_type to_type, const void *from, usw_type from_
     default: loop(__VA_ARGS__, bytes);                                                             \
     }
 
+#define BY_WORD_SIZE(bytes, loop, ...)                                                             \
+    switch (bytes) {                                                                               \
+    case 4: loop(__VA_ARGS__, 4); break;                                                           \
+    case 8: loop(__VA_ARGS__, 8); break;                                                           \
+    default: loop(__VA_ARGS__, bytes);                                                             \
+    }
+
 ALWAYS_INLINE void reverse_items(char *restrict to, const char *restrict from, size_t count,
                                  size_t bytes)
 {
@@ -57,6 +64,27 @@ ALWAYS_INLINE void reverse_items(char *restrict to, const char *restrict from, s
 
 static void reverse(void *to, const void *from, size_t bytes,
                     size_t count){BY_ITEM_SIZE(bytes, reverse_items, to, from, count)}
+
+ALWAYS_INLINE void zip_items(char *restrict pairs, const char *firsts, const char *seconds,
+                             size_t count, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++) {
+        memcpy(pairs + 2 * i * bytes, firsts + i * bytes, bytes);
+        memcpy(pairs + (2 * i + 1) * bytes, seconds + i * bytes, bytes);
+    }
+}
+
+static void zip(void *pairs, const void *firsts, const void *seconds, size_t bytes,
+                size_t count){BY_WORD_SIZE(bytes, zip_items, pairs, firsts, seconds, count)}
+
+ALWAYS_INLINE void unzip_items(char *restrict firsts, const char *pairs, size_t count, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(firsts + i * bytes, pairs + 2 * i * bytes, bytes);
+}
+
+static void unzip(void *firsts, const void *pairs, size_t bytes,
+                  size_t count){BY_WORD_SIZE(bytes, unzip_items, firsts, pairs, count)}
 
 ALWAYS_INLINE void gather_items(char *to, const char *from, const uint32_t *order, size_t count,
                                 size_t bytes)
@@ -69,19 +97,112 @@ ALWAYS_INLINE void gather_items(char *to, const char *from, const uint32_t *orde
 static void gather(void *to, const void *from, size_t bytes, const uint32_t *order,
                    size_t count){BY_ITEM_SIZE(bytes, gather_items, to, from, order, count)}
 
-ALWAYS_INLINE void scatter_items(char *to, const char *from, const size_t *slots, size_t count,
-                                 size_t bytes)
+/* Looks up words in a table of `count` vectors. */
+ALWAYS_INLINE vector look_up(const vector *table, int count, vector places)
 {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        char *slot = to + slots[i] * bytes;
-        __builtin_prefetch(slot + CACHE_LINE, 1);
-        memcpy(slot, from + i * bytes, bytes);
+    vector found = pick(table[0], table[count > 1], places % (2 * WORDS));
+    UNROLLED
+    for (int i = 2; i < count; i += 2)
+        found = choose(disjoint(places ^ i * WORDS, splat(-2 * WORDS)),
+                       pick(table[i], table[i + 1], places % (2 * WORDS)), found);
+    return found;
+}
+
+ALWAYS_INLINE void permute_segments(any_word *to, const any_word *from, const network_job *job,
+                                    int count)
+{
+    const uint32_t *order = job->order, *ends = job->ends, *last = ends + job->segments;
+    for (size_t begin = 0; ends < last; begin = *ends++) {
+        size_t length = *ends - begin;
+        vector table[8];
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            table[i] = load_part(from + begin + i * WORDS, length - i * WORDS);
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            store_part(to + begin + i * WORDS,
+                       look_up(table, count, load(order + begin + i * WORDS) - (uint32_t)begin),
+                       length - i * WORDS);
     }
 }
 
-static void scatter(void *to, const void *from, size_t bytes, const size_t *slots,
-                    size_t count){BY_ITEM_SIZE(bytes, scatter_items, to, from, slots, count)}
+static bool permute_words(void *to, const void *from, const network_job *job)
+{
+    size_t average = job->ends[job->segments - 1] / job->segments;
+    if (!QUICK_LOOKUPS || job->longest > 8 * WORDS || average < 4 || 3 * average < job->longest)
+        return false;
+    if (job->longest <= WORDS)
+        permute_segments(to, from, job, 1);
+    else if (job->longest <= 2 * WORDS)
+        permute_segments(to, from, job, 2);
+    else if (job->longest <= 4 * WORDS)
+        permute_segments(to, from, job, 4);
+    else
+        permute_segments(to, from, job, 8);
+    return true;
+}
+
+/* Each bucket is a stream of stores, too many for the hardware's prefetcher. */
+ALWAYS_INLINE void append(char *to, size_t slot, const char *from, size_t at, size_t bytes)
+{
+    __builtin_prefetch(to + slot * bytes + CACHE_LINE, 1);
+    memcpy(to + slot * bytes, from + at * bytes, bytes);
+}
+
+/* Moves the keys, and one more column unless its size is 0. With no keys either it notes the slots.
+ */
+ALWAYS_INLINE void scatter_as(const scatter_job *given, int column, size_t key_bytes,
+                              size_t other_bytes)
+{
+    const scatter_job job = *given;
+    char *keys = job.to[KEYS], *others = job.to[column];
+    const char *other_source = given->from[column];
+    for (size_t first = 0; first < job.count; first += CACHE_LINE) {
+        fetch_ahead(job.ahead, first);
+        size_t end = first + CACHE_LINE < job.count ? first + CACHE_LINE : job.count;
+#pragma GCC unroll 4
+        for (size_t i = first; i < end; i++) {
+            size_t slot = job.next_slots[job.bucket_of_bin[job.bins[i]]]++;
+            if (key_bytes)
+                append(keys, slot, job.from[KEYS], i, key_bytes);
+            else
+                job.slots[i] = slot;
+            if (other_bytes)
+                append(others, slot, other_source, i, other_bytes);
+        }
+    }
+}
+
+ALWAYS_INLINE void scatter_column(char *to, const char *from, const size_t *slots, size_t count,
+                                  size_t bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        append(to, slots[i], from, i, bytes);
+}
+
+ALWAYS_INLINE bool scatter_at_once(const scatter_job *job, size_t key_bytes)
+{
+    int column = job->bytes[VALUES] ? VALUES : INDICES;
+    if (job->bytes[KEYS] != key_bytes || (job->bytes[VALUES] && job->bytes[INDICES]))
+        return false;
+    switch (job->bytes[column]) {
+    case 0: scatter_as(job, column, key_bytes, 0); return true;
+    case 4: scatter_as(job, column, key_bytes, 4); return true;
+    case 8: scatter_as(job, column, key_bytes, 8); return true;
+    default: return false;
+    }
+}
+
+static void scatter(const scatter_job *job)
+{
+    if (scatter_at_once(job, 4) || scatter_at_once(job, 8))
+        return;
+    scatter_as(job, KEYS, 0, 0);
+    for (int column = 0; column < COLUMNS; column++)
+        if (job->bytes[column])
+            BY_ITEM_SIZE(job->bytes[column], scatter_column, job->to[column], job->from[column],
+                         job->slots, job->count)
+}
 
 ALWAYS_INLINE void number_items(void *restrict to, int64_t first, const uint32_t *order,
                                 size_t count, int bytes)

@@ -19,7 +19,10 @@ enum {
     /* The last stages of such a merge run in registers again, on fewer, to waste less on padding.
      */
     FINISH_BITS = GROUP_BITS - 1,
-    FINISH_VECTORS = 1 << FINISH_BITS
+    FINISH_VECTORS = 1 << FINISH_BITS,
+    /* Short segments share this many vectors. */
+    PACK_BITS = WORD_BITS < 3 ? WORD_BITS : 3,
+    PACK_VECTORS = 1 << PACK_BITS
 };
 static_assert((int)GROUP_WORDS <= (int)NETWORK_SLACK, "a group may run past its segment");
 
@@ -49,41 +52,50 @@ ALWAYS_INLINE vector meet(vector own, vector other, unsigned partner, unsigned u
 ALWAYS_INLINE void order_across(vector *v, int bits, int stages)
 {
     const int count = 1 << bits;
-    UNROLLED for (int stage = stages - 1; stage >= 0; stage--)
-        UNROLLED for (int i = 0; i < count; i++) if (!(i >> stage & 1))
+    UNROLLED
+    for (int stage = stages - 1; stage >= 0; stage--)
+        UNROLLED
+    for (int i = 0; i < count; i++)
+        if (!(i >> stage & 1))
             order_pair(&v[i], &v[i + (1 << stage)]);
 }
 
-/* Sorts the first 2^word_bits words of 2^bits vectors. Until the end they count down the columns,
+/* Sorts 2^bits vectors, in bands of 2^word_bits words. Until the end words count down the columns,
  * because the nearest words meet most often, and between vectors that needs no shuffle. */
 ALWAYS_INLINE void sort_registers(vector *v, int bits, int word_bits)
 {
     const int count = 1 << bits, half = count / 2, mirrors = count - half;
-    UNROLLED for (int level = 0; level < bits; level++)
-    {
-        UNROLLED for (int i = 0; i < count; i++) if (!(i >> level & 1))
-            order_pair(&v[i], &v[i ^ ((2 << level) - 1)]);
+    UNROLLED
+    for (int level = 0; level < bits; level++) {
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            if (!(i >> level & 1))
+                order_pair(&v[i], &v[i ^ ((2 << level) - 1)]);
         order_across(v, bits, level);
     }
-    UNROLLED for (int level = 0; level < word_bits; level++)
-    {
-        UNROLLED for (int i = 0; i < mirrors; i++)
-        {
+    UNROLLED
+    for (int level = 0; level < word_bits; level++) {
+        UNROLLED
+        for (int i = 0; i < mirrors; i++) {
             vector low = v[i], high = v[count - 1 - i];
             v[i] = meet(low, high, (2U << level) - 1, 1U << level);
             v[count - 1 - i] = meet(high, low, (2U << level) - 1, 1U << level);
         }
-        UNROLLED for (int stage = level - 1; stage >= 0; stage--)
-            UNROLLED for (int i = 0; i < count; i++) v[i] =
-                meet(v[i], v[i], 1U << stage, 1U << stage);
+        UNROLLED
+        for (int stage = level - 1; stage >= 0; stage--)
+            UNROLLED
+        for (int i = 0; i < count; i++)
+            v[i] = meet(v[i], v[i], 1U << stage, 1U << stage);
         order_across(v, bits, bits);
     }
-    UNROLLED for (int round = 0; round < bits; round++)
-    {
-        vector old[GROUP_VECTORS];
-        UNROLLED for (int i = 0; i < count; i++) old[i] = v[i];
-        UNROLLED for (int i = 0; i < half; i++)
-        {
+    UNROLLED
+    for (int round = 0; round < bits; round++) {
+        vector old[NETWORK_VECTORS];
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            old[i] = v[i];
+        UNROLLED
+        for (int i = 0; i < half; i++) {
             v[2 * i] = old[i];
             v[2 * i + 1] = old[i + half];
             interleave(&v[2 * i], &v[2 * i + 1]);
@@ -101,21 +113,47 @@ ALWAYS_INLINE vector load_words(const network_job *job, uint32_t begin, uint32_t
 }
 
 /* This may run into the next segment, which is written later. */
-ALWAYS_INLINE void store_words(const network_job *job, uint32_t begin, uint32_t parity, uint32_t at,
+ALWAYS_INLINE void store_words(const network_job *job, uint32_t begin, size_t segment, uint32_t at,
                                vector words)
 {
     store(job->order + begin + at, (words & job->position_mask) + begin);
-    store(job->sorted + begin + at, (words & ~job->position_mask) | parity);
+    store(job->sorted + begin + at,
+          (words & ~job->position_mask) | (uint32_t)(segment & job->position_mask & 1));
 }
 
-ALWAYS_INLINE void sort_short(const network_job *job, uint32_t begin, uint32_t length,
-                              uint32_t parity, int bits, int word_bits)
+/* Exchanges a bit of the words' index with the choice between two vectors. */
+ALWAYS_INLINE void swap_across(vector *low, vector *high, unsigned bit)
 {
-    const int count = 1 << bits;
-    vector v[GROUP_VECTORS];
-    UNROLLED for (int i = 0; i < count; i++) v[i] = load_words(job, begin, length, i * WORDS);
-    sort_registers(v, bits, word_bits);
-    UNROLLED for (int i = 0; i < count; i++) store_words(job, begin, parity, i * WORDS, v[i]);
+    vector picks = (word_indices() & ~bit) + (word_indices() & bit) / bit * WORDS;
+    vector first = pick(*low, *high, picks);
+    *high = pick(*low, *high, picks + bit);
+    *low = first;
+}
+
+/* Sorts 2^segment_bits segments at once, from `first` on, in 2^bits vectors. Each gets a band. */
+ALWAYS_INLINE void sort_short(const network_job *job, size_t first, uint32_t begin,
+                              int segment_bits, int bits, int word_bits)
+{
+    const int count = 1 << bits, each = count >> segment_bits;
+    const uint32_t *ends = job->ends + first;
+    vector v[PACK_VECTORS];
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        uint32_t from = i < each ? begin : ends[i / each - 1];
+        v[i] = load_words(job, from, ends[i / each] - from, i % each * WORDS);
+    }
+    UNROLLED
+    for (int bit = 1; bit <= segment_bits; bit++) {
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            if (!(i & count >> bit))
+                swap_across(&v[i], &v[i + (count >> bit)], WORDS >> bit);
+    }
+    sort_registers(v, bits, word_bits - segment_bits);
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        store_words(job, i < each ? begin : ends[i / each - 1], first + i / each, i % each * WORDS,
+                    v[i]);
 }
 
 /* Sorts the 2^bits vectors from word `at` of a segment into the work array. */
@@ -124,25 +162,34 @@ ALWAYS_INLINE void sort_group(const network_job *job, uint32_t begin, uint32_t l
 {
     const int count = 1 << bits;
     vector v[GROUP_VECTORS];
-    UNROLLED for (int i = 0; i < count; i++) v[i] = load_words(job, begin, length, at + i * WORDS);
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        v[i] = load_words(job, begin, length, at + i * WORDS);
     sort_registers(v, bits, WORD_BITS);
-    UNROLLED for (int i = 0; i < count; i++) store(job->work + at + i * WORDS, v[i]);
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        store(job->work + at + i * WORDS, v[i]);
 }
 
 /* Interleaving two vectors turns the next lower bit of a word's index into the choice of vector. */
 ALWAYS_INLINE void finish_merge(vector *work)
 {
     vector v[FINISH_VECTORS];
-    UNROLLED for (int i = 0; i < FINISH_VECTORS; i++) v[i] = work[i];
+    UNROLLED
+    for (int i = 0; i < FINISH_VECTORS; i++)
+        v[i] = work[i];
     order_across(v, FINISH_BITS, FINISH_BITS);
-    UNROLLED for (int stage = WORD_BITS; stage >= 0; stage--)
-        UNROLLED for (int i = 0; i < FINISH_VECTORS; i += 2)
-    {
+    UNROLLED
+    for (int stage = WORD_BITS; stage >= 0; stage--)
+        UNROLLED
+    for (int i = 0; i < FINISH_VECTORS; i += 2) {
         interleave(&v[i], &v[i + 1]);
         if (stage > 0)
             order_pair(&v[i], &v[i + 1]);
     }
-    UNROLLED for (int i = 0; i < FINISH_VECTORS; i++) work[i] = v[i];
+    UNROLLED
+    for (int i = 0; i < FINISH_VECTORS; i++)
+        work[i] = v[i];
 }
 
 /* Merges the first `half` vectors with the rest of `count`. The mirror stage leaves the upper
@@ -156,19 +203,28 @@ static void merge(vector *work, size_t half, size_t count)
     }
     for (size_t distance = half / 2; distance >= FINISH_VECTORS; distance /= 2)
         for (size_t first = 0; first + distance < count; first += FINISH_VECTORS)
-            if (!(first & distance)) UNROLLED
-                for (int i = 0; i < FINISH_VECTORS; i++)
-                    order_pair(&work[first + i], &work[first + distance + i]);
+            if (!(first & distance))
+                UNROLLED
+    for (int i = 0; i < FINISH_VECTORS; i++)
+        order_pair(&work[first + i], &work[first + distance + i]);
     for (size_t first = 0; first < count; first += FINISH_VECTORS)
         finish_merge(work + first);
 }
 
-static void sort_long(const network_job *given, uint32_t begin, uint32_t length, uint32_t parity)
+ALWAYS_INLINE void fetch_up_to(const network_job *job, size_t *fetched, size_t end)
+{
+    for (; *fetched < end; *fetched += CACHE_LINE)
+        fetch_ahead(job->ahead, *fetched);
+}
+
+static void sort_long(const network_job *given, size_t segment, uint32_t begin, size_t *fetched)
 {
     const network_job job = *given;
+    uint32_t length = job.ends[segment] - begin;
     vector *work = (vector *)job.work;
     size_t count = usw_div_ceil(length, (uint32_t)(FINISH_VECTORS * WORDS)) * FINISH_VECTORS;
     for (size_t first = 0; first < count; first += GROUP_VECTORS) {
+        fetch_up_to(&job, fetched, begin + usw_min((first + GROUP_VECTORS) * WORDS, length));
         if (first + GROUP_VECTORS <= count)
             sort_group(&job, begin, length, first * WORDS, GROUP_BITS);
         else
@@ -178,39 +234,68 @@ static void sort_long(const network_job *given, uint32_t begin, uint32_t length,
         for (size_t first = 0; first + half < count; first += 2 * half)
             merge(work + first, half, usw_min(2 * half, count - first));
     for (uint32_t at = 0; at < length; at += WORDS)
-        store_words(&job, begin, parity, at, work[at / WORDS]);
+        store_words(&job, begin, segment, at, work[at / WORDS]);
 }
 
-/* With `word_bits` below WORD_BITS, no segment is longer than 2^word_bits. */
-ALWAYS_INLINE void sort_segments(const network_job *given, int word_bits)
+/* No segment is longer than 2^word_bits. */
+ALWAYS_INLINE void sort_tiny(const network_job *given, int word_bits)
+{
+    const network_job job = *given;
+    size_t fetched = 0;
+    for (uint32_t segment = 0, begin = 0; segment < job.segments; begin = job.ends[segment++]) {
+        fetch_up_to(&job, &fetched, begin);
+        sort_short(&job, segment, begin, 0, 0, word_bits);
+    }
+}
+
+/* Sorts 2^segment_bits segments from `*segment` on, if they fit the vectors of one pack. */
+ALWAYS_INLINE bool sort_pack(const network_job *job, size_t *segment, uint32_t begin,
+                             int segment_bits)
+{
+    const int count = 1 << segment_bits;
+    const uint32_t room = PACK_VECTORS * WORDS / count, *ends = job->ends + *segment;
+    uint32_t excess = 0;
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        excess |= room - (ends[i] - (i ? ends[i - 1] : begin));
+    if (excess >> 31)
+        return false;
+    sort_short(job, *segment, begin, segment_bits, PACK_BITS, WORD_BITS);
+    *segment += count;
+    return true;
+}
+
+static void sort_mixed(const network_job *given)
 {
     const network_job job = *given; /* a copy, which the stores cannot alias */
-    uint32_t begin = 0, parity = 0;
-    for (size_t segment = 0; segment < job.segments; segment++) {
-        uint32_t end = job.ends[segment], length = end - begin;
-        if (word_bits < WORD_BITS || length <= WORDS)
-            sort_short(&job, begin, length, parity, 0, word_bits);
-        else if (length <= 2 * WORDS)
-            sort_short(&job, begin, length, parity, 1, WORD_BITS);
-        else if (length <= 4 * WORDS)
-            sort_short(&job, begin, length, parity, 2, WORD_BITS);
-        else
-            sort_long(given, begin, length, parity);
-        begin = end;
-        parity ^= job.position_mask & 1;
+    size_t fetched = 0;
+    for (size_t segment = 0; segment < job.segments;) {
+        uint32_t begin = segment ? job.ends[segment - 1] : 0, length = job.ends[segment] - begin;
+        if (length > PACK_VECTORS * WORDS) {
+            sort_long(given, segment++, begin, &fetched);
+            continue;
+        }
+        fetch_up_to(&job, &fetched, begin + length);
+        if (length > WORDS || !sort_pack(&job, &segment, begin, PACK_BITS)) {
+            if ((PACK_BITS > 2 && sort_pack(&job, &segment, begin, 2)) ||
+                sort_pack(&job, &segment, begin, 1))
+                continue;
+            if (length <= WORDS)
+                sort_short(&job, segment++, begin, 0, 0, WORD_BITS);
+            else
+                sort_pack(&job, &segment, begin, 0);
+        }
     }
 }
 
 static void sort_words(const network_job *job)
 {
     if (job->longest <= 2)
-        sort_segments(job, 1);
-    else if (WORDS > 4 && job->longest <= 4)
-        sort_segments(job, 2);
-    else if (WORDS > 8 && job->longest <= 8)
-        sort_segments(job, 3);
+        sort_tiny(job, 1);
+    else if (job->longest <= 4)
+        sort_tiny(job, 2);
     else
-        sort_segments(job, WORD_BITS);
+        sort_mixed(job);
 }
 
 #endif

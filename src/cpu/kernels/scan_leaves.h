@@ -38,8 +38,8 @@ ALWAYS_INLINE vector unless_cut_off(algebra kind, bool flagged, vector flags, ve
 ALWAYS_INLINE vector scan_lanes(algebra kind, bool flagged, vector flags, vector items)
 {
     vector index = word_indices();
-    UNROLLED for (unsigned level = 0; level < WORD_BITS; level++)
-    {
+    UNROLLED
+    for (unsigned level = 0; level < WORD_BITS; level++) {
         /* The upper half of each group takes the last lane of the lower half. */
         unsigned half = 1U << level;
         if (half < lane_words(kind))
@@ -112,14 +112,16 @@ ALWAYS_INLINE void scan_items(algebra kind, bool flagged, bool writes, const sca
     vector previous = carry->prefix ^ flip, written = previous;
     size_t at = first;
     while (at < whole) {
-        size_t end = is_exact(kind) ? whole : usw_min(at + CPU_STRIP_ITEMS, whole);
+        size_t end = usw_min(at + CPU_STRIP_ITEMS, whole);
+        for (size_t item = at; writes && job.ahead && item < end; item += CACHE_LINE)
+            fetch_ahead(job.ahead, item);
         for (; at < end; at += lanes) {
             uint32_t heads = flagged ? pack_flags(job.heads + at) & low_bits(lanes) : 0;
             vector items = load(job.in + at * bytes) ^ flip;
             items = scan_vector(kind, flagged, carry, heads, job.init ? &init : NULL, items) ^ flip;
             if (!writes)
                 continue;
-            __builtin_prefetch(job.ahead + at * bytes, 0, 2);
+
             vector result = items;
             if (job.start)
                 result = make_exclusive(kind, flagged, heads, start, previous, items);
@@ -165,28 +167,43 @@ ALWAYS_INLINE void store_some(char *to, vector words, size_t bytes)
         store_part(to, words, bytes / 4);
 }
 
-/* Rows of several items: each lane is a column. Without a prefix this only finds the total. */
+/* One vector of a row, whose lanes are columns. Without a prefix this only finds the total. */
+ALWAYS_INLINE vector scan_row_part(algebra kind, const scan_run *run, size_t row, size_t at,
+                                   const char *prefix, bool prefixed, vector total)
+{
+    const size_t left = run->width * 4 * lane_words(kind) - at;
+    const vector flip = flipped_bits(kind, run);
+    vector items = load_some(run->in + row * run->in_stride + at, left) ^ flip;
+    total = row == 0 || (run->heads && run->heads[row]) ? items : combine(kind, total, items);
+    if (prefix) {
+        items = prefixed ? combine(kind, load(prefix + at) ^ flip, total) : total;
+        store_some(run->out + row * run->out_stride + at, items ^ flip, left);
+    }
+    return total;
+}
+
+/* Rows of several items. */
 ALWAYS_INLINE void scan_columns(algebra kind, const scan_run *run, const char *prefix, char *total)
 {
     const scan_run job = *run;
     const size_t row_bytes = job.width * 4 * lane_words(kind);
     const vector flip = flipped_bits(kind, run);
-    bool prefixed = true;
-    for (size_t row = 0; row < job.rows; row++) {
-        bool head = job.heads && job.heads[row];
-        prefixed = prefixed && !head;
-        for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
-            vector items = load_some(job.in + row * job.in_stride + at, row_bytes - at) ^ flip;
-            if (row > 0 && !head)
-                items = combine(kind, load(total + at) ^ flip, items);
-            store(total + at, items ^ flip);
-            if (!prefix)
-                continue;
-            if (prefixed)
-                items = combine(kind, load(prefix + at) ^ flip, items);
-            store_some(job.out + row * job.out_stride + at, items ^ flip, row_bytes - at);
-        }
+    if (row_bytes <= VECTOR_BYTES) { /* the total stays in a register */
+        vector sum = flip;
+        for (size_t row = 0; row < job.rows; row++)
+            sum = scan_row_part(kind, &job, row, 0, prefix, row < job.lead, sum);
+        store(total, sum ^ flip);
+        return;
     }
+    for (size_t row = 0; row < job.rows; row++)
+        for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
+            __builtin_prefetch(job.in + (row + CPU_ROWS_AHEAD) * job.in_stride + at, 0, 2);
+            if (prefix)
+                __builtin_prefetch(job.out + (row + CPU_ROWS_AHEAD) * job.out_stride + at, 0, 2);
+            vector sum = row > 0 ? load(total + at) ^ flip : flip;
+            sum = scan_row_part(kind, &job, row, at, prefix, row < job.lead, sum);
+            store(total + at, sum ^ flip);
+        }
 }
 
 ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, const char *total,
@@ -209,8 +226,7 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
     }
 }
 
-/* An exact operator may take the items in any order. */
-ALWAYS_INLINE vector fold_exactly(algebra kind, const scan_run *run, size_t first)
+ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t first)
 {
     const vector flip = flipped_bits(kind, run);
     const char *in = run->in + first * 4 * lane_words(kind);
@@ -238,8 +254,8 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
     size_t first = head ? head - run->heads : 0;
     vector flip = flipped_bits(kind, run), none = neutral(kind);
     carries carry = {none, none, none, none, 0};
-    if (is_exact(kind)) {
-        carry.strips = fold_exactly(kind, run, first);
+    if (commutes(kind)) {
+        carry.strips = fold_in_any_order(kind, run, first);
         if (head && run->init)
             carry.strips = combine(kind, load_lane(kind, run->init) ^ flip, carry.strips);
     } else if (head) {
@@ -247,7 +263,8 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
     } else {
         scan_items(kind, false, false, run, 0, &carry);
     }
-    store_lane(kind, total, carry.strips ^ flip);
+    store_lane(kind, total,
+               (is_exact(kind) && !commutes(kind) ? carry.vectors : carry.strips) ^ flip);
 }
 
 ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
@@ -277,7 +294,7 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 #define EACH_ALGEBRA(X)                                                                            \
     X(SUM_U32) X(SUM_U64) X(PRODUCT_U32) X(PRODUCT_U64) X(MAX_U32) X(MAX_U64) X(OR_U32) X(OR_U64)  \
     X(XOR_U32) X(XOR_U64) X(SUM_F32) X(SUM_F64) X(PRODUCT_F32) X(PRODUCT_F64) X(MAX_F32)           \
-    X(MAX_F64) X(SUM_C64)
+    X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64)
 
 #define DEFINE_LEAVES(kind)                                                                        \
     static void fold_##kind(const scan_run *run, void *total) { fold(kind, run, total); }          \

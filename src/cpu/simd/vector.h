@@ -7,6 +7,9 @@
 
 enum { WORDS = VECTOR_BYTES / 4, WORD_BITS = WORDS == 16 ? 4 : WORDS == 8 ? 3 : 2 };
 
+/* Whether `pick` is one instruction for any picks, and load_part and store_part for any count. */
+enum { QUICK_LOOKUPS = WORDS == 16 };
+
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
 typedef VECTOR_OF(uint32_t) vector;
 typedef VECTOR_OF(int32_t) signed_vector;
@@ -54,8 +57,9 @@ ALWAYS_INLINE vector pick(vector low, vector high, vector picks)
 {
 #ifdef __clang__
     vector words = {0};
-    UNROLLED for (int i = 0; i < WORDS; i++) words[i] =
-        picks[i] < WORDS ? low[picks[i] % WORDS] : high[picks[i] % WORDS];
+    UNROLLED
+    for (int i = 0; i < WORDS; i++)
+        words[i] = picks[i] < WORDS ? low[picks[i] % WORDS] : high[picks[i] % WORDS];
     return words;
 #else
     return __builtin_shuffle(low, high, picks);
