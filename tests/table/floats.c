@@ -74,6 +74,20 @@ static void check_consistency(trial *test, const usw_scan_args *args, const void
     free(segments.list);
 }
 
+/* A reduction gives the same bits as the scan that has just run. */
+static void check_totals_alone(trial *test, usw_scan_args args)
+{
+    segment_list segments = list_segments(&args.segments, args.n, args.live);
+    size_t bytes = segments.count * args.columns * TYPES[args.type].bytes;
+    void *with_out = duplicate(result_of(test, args.totals), 1, bytes);
+    args.out = NULL;
+    EXPECT(test, run_call(test, (any_call){.scan = &args}) == USW_OK);
+    if (memcmp(result_of(test, args.totals), with_out, bytes) != 0)
+        complain(test, "the totals change when there is no out");
+    free(with_out);
+    free(segments.list);
+}
+
 static void run_promises(trial *test, const void *details)
 {
     const float_case *each = details;
@@ -94,28 +108,45 @@ static void run_promises(trial *test, const void *details)
             complain(test, "the bits change with skewed=%d callers_scratch=%d threads=%d",
                      with.skewed, with.callers_scratch, with.threads);
     }
+    if (args.totals)
+        check_totals_alone(test, args);
     args.exclusive = true;
     check_call(test, call);
     check_consistency(test, &args, inclusive);
     free(inclusive);
 }
 
+typedef struct {
+    int64_t n, length; /* of a row, or 0 */
+    usw_op op;
+    bool decay;
+    int runs;
+} repeat_case;
+
 /* On a GPU the cases that run beside this one are the other work on the device. */
 static void run_repeats(trial *test, const void *details)
 {
-    int64_t n = *(const int64_t *)details;
-    float *in = new_array(test, (array_form){.name = "in", .type = USW_F32}, n), *first = NULL;
-    for (int64_t i = 0; i < n; i++)
+    const repeat_case *each = details;
+    int64_t n = each->n;
+    array_form form = {.name = "in", .type = USW_F32};
+    float *in = new_array(test, form, n), *decay = each->decay ? new_array(test, form, n) : NULL;
+    for (int64_t i = 0; i < n; i++) {
         in[i] = (float)random_normal(&test->random);
-    usw_scan_args args = {.in = in, .out = in, .n = n, .type = USW_F32};
-    for (int repeat = 0; repeat < 20; repeat++) {
-        test->threads = repeat % 5;
+        if (decay)
+            decay[i] = (float)(1 - 1e-4 * random_fraction(&test->random));
+    }
+    usw_scan_args args = {
+        .in = in, .out = in, .n = n, .type = USW_F32, .op = each->op, .decay = decay};
+    if (each->length)
+        args.segments = usw_by_rows(each->length);
+    void *first = NULL;
+    for (int run = 0; run < each->runs; run++) {
+        test->threads = run % 5;
         EXPECT(test, run_call(test, (any_call){.scan = &args}) == USW_OK);
-        const void *result = result_of(test, in);
         if (!first)
-            first = duplicate(result, n, sizeof *in);
-        else if (memcmp(result, (const void *)first, n * sizeof *in) != 0)
-            complain(test, "the bits of run %d differ from the first run's", repeat);
+            first = duplicate(result_of(test, in), n, sizeof *in);
+        else if (memcmp(result_of(test, in), first, n * sizeof *in) != 0)
+            complain(test, "the bits of run %d differ from the first run's", run);
     }
     free(first);
 }
@@ -132,8 +163,15 @@ static void add_promises(table *all, float_case each)
 void add_float_promises(table *all)
 {
     begin_group(all, "scan/floats");
-    int64_t n = all->scan_items, many = all->on == ON_SIMULATOR ? n : 1 << 24;
-    describe(add_case(all, run_repeats, &many, sizeof many), "repeats n=%" PRId64, many);
+    int64_t n = all->scan_items, many = all->on == ON_GPU ? 1 << 24 : 4 * n;
+    const repeat_case repeats[] = {{many, 0, USW_SUM, false, 20},
+                                   {n, 0, USW_SUM, true, 4},
+                                   {n, n / 2, USW_SUM, true, 4},
+                                   {n, n / 2, USW_LOGSUMEXP, false, 4}};
+    for (int i = 0; i < COUNT_OF(repeats); i++)
+        describe(add_case(all, run_repeats, &repeats[i], sizeof repeats[i]),
+                 "repeats n=%" PRId64 " length=%" PRId64 " op=%d decay=%d", repeats[i].n,
+                 repeats[i].length, repeats[i].op, repeats[i].decay);
     add_promises(all, (float_case){.with = {.n = 128256}, USW_F32, 1});
     for (usw_type type = USW_F16; type <= USW_F64; type++)
         for (int form = 0; form < 8; form++)

@@ -194,7 +194,7 @@ static table make_table(const options *chosen)
         add_huge_cases(&all);
         return all;
     }
-    int random = chosen->random >= 0 ? chosen->random : chosen->on == ON_SIMULATOR ? 200 : 600;
+    int random = chosen->random >= 0 ? chosen->random : 500;
     add_known_answers(&all);
     add_refusals(&all);
     add_scratch_sizes(&all);
@@ -202,6 +202,7 @@ static table make_table(const options *chosen)
     add_float_promises(&all);
     add_offsets(&all);
     add_sorts(&all);
+    add_chains(&all);
     add_random_sorts(&all, random, chosen->seed);
     add_random_scans(&all, random, chosen->seed);
     return all;

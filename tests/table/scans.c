@@ -310,13 +310,13 @@ static void add_algebras(table *all)
 
 typedef enum { FLAT = 1, SEGMENTED = 2, COLUMNS = 4, OWN_KEYS = 8 } forms;
 
-/* One of each kind that a GPU compiles on first use. The simulator, whose compiler is the slowest,
- * takes only the forms listed. */
+/* One of each kind that a GPU compiles on first use. That takes a while, so there only the forms
+ * listed are run. */
 static void add_compiled(table *all)
 {
     const struct {
         algebra of;
-        unsigned simulated;
+        unsigned on_gpu;
     } kinds[] = {
         {{.custom = MATRIX_2X2}, FLAT | SEGMENTED | COLUMNS},
         {{.custom = SEALED_AFFINE}, FLAT | SEGMENTED},
@@ -329,8 +329,8 @@ static void add_compiled(table *all)
         {{.op = USW_PRODUCT, USW_C64}, SEGMENTED},
         {{.op = USW_SUM, USW_F32, USW_C128}, FLAT},
         {{.op = USW_AND, USW_U64}, FLAT},
-        {{.op = USW_OR, USW_BOOL}, 0},
-        {{.op = USW_XOR, USW_U16}, 0},
+        {{.op = USW_OR, USW_BOOL}, FLAT},
+        {{.op = USW_XOR, USW_U16}, SEGMENTED},
         {{.op = USW_LOGSUMEXP, USW_F32}, SEGMENTED},
         {{.op = USW_SUM, USW_I32}, OWN_KEYS},
     };
@@ -339,9 +339,7 @@ static void add_compiled(table *all)
     for (int i = 0; i < 8; i++)
         for (int k = 0; k < COUNT_OF(kinds); k++)
             for (unsigned form = FLAT; form <= OWN_KEYS; form *= 2) {
-                unsigned wanted = kinds[k].simulated;
-                wanted |= all->on == ON_CPU ? ~0U : all->on == ON_GPU ? FLAT | SEGMENTED : 0;
-                if (!(wanted & form))
+                if (all->on != ON_CPU && !(kinds[k].on_gpu & form))
                     continue;
                 usw_cut cut = form == FLAT        ? USW_WHOLE
                               : form == OWN_KEYS  ? USW_BY_KEYS

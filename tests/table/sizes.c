@@ -55,8 +55,8 @@ void set_sizes(table *all)
     all->sort = sort_thresholds(all->on);
     all->scan = scan_thresholds(all, 4);
 #ifdef SMALL_TILES
-    all->sort_items = 10000;
-    all->scan_items = 30000;
+    all->sort_items = 24000;
+    all->scan_items = 50000;
 #else
     all->sort_items = all->on == ON_GPU ? 400000 : 100000;
     all->scan_items = all->on == ON_GPU ? 600000 : 300000;

@@ -186,7 +186,7 @@ static usw_queue queue_of(const trial *test)
     (args.scratch = test->scratch.data ? test->scratch : args.scratch, MOVE(scratch.data),         \
      MOVE(live.at))
 
-static usw_status call_on_twins(const trial *test, any_call call)
+static usw_status one_call_on_twins(const trial *test, any_call call)
 {
     if (call.scan) {
         usw_scan_args args = *call.scan;
@@ -203,6 +203,14 @@ static usw_status call_on_twins(const trial *test, any_call call)
     MOVE(keys), MOVE(keys_out), MOVE(keys_spare), MOVE(indices_out);
     MOVE(values), MOVE(values_out), MOVE(values_spare), MOVE_SEGMENTS(), MOVE_LIVE_AND_SCRATCH();
     return usw_sort(queue_of(test), &args);
+}
+
+static usw_status call_on_twins(const trial *test, any_call first)
+{
+    usw_status status = USW_OK;
+    for (const any_call *call = &first; call && !status; call = call->then)
+        status = one_call_on_twins(test, *call);
+    return status;
 }
 
 usw_status query_scratch(usw_queue queue, any_call call, size_t *bytes)
@@ -272,9 +280,11 @@ usw_status run_call(trial *test, any_call call)
 void check_call(trial *test, any_call call)
 {
     usw_status status = run_call(test, call);
-    verdict right = call.scan      ? reference_scan(call.scan)
-                    : call.offsets ? reference_offsets(call.offsets)
-                                   : reference_sort(call.sort);
+    verdict right = {USW_OK};
+    for (const any_call *each = &call; each && !right.status; each = each->then)
+        right = each->scan      ? reference_scan(each->scan)
+                : each->offsets ? reference_offsets(each->offsets)
+                                : reference_sort(each->sort);
     check_verdict(test, status, call, right);
     compare_arrays(test);
 }

@@ -45,11 +45,12 @@ typedef struct {
     char failure[1024]; /* the first one */
 } trial;
 
-/* Exactly one is set. */
-typedef struct {
+/* Exactly one kind is set. */
+typedef struct any_call {
     const usw_scan_args *scan;
     const usw_offsets_args *offsets;
     const usw_sort_args *sort;
+    const struct any_call *then; /* follows with no wait between them */
 } any_call;
 
 uint64_t next_random(uint64_t *state);
