@@ -47,7 +47,9 @@ static void one_liners_take_both_types(void)
 
 static void the_library_describes_itself(void)
 {
+    CHECK(usw_sync(usw_cpu(-7)) == USW_INVALID);
     usw_info info = usw_describe();
+    CHECK(strstr(usw_error(), "is -7"));
     CHECK(!strcmp(info.version, USW_VERSION) && info.instruction_set[0] && info.gpu[0]);
     CHECK((usw_sync(usw_cuda(NULL)) == USW_OK) == info.has_gpu);
 }

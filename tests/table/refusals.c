@@ -1,4 +1,5 @@
 /* Each bad argument gets a message that names it, and nothing is written. */
+#include <pthread.h>
 #include <string.h>
 
 #include "reference/user_code.h"
@@ -195,6 +196,44 @@ static void bad_queues(trial *test, const void *details)
     EXPECT(test, usw_offsets(queue, NULL) == USW_INVALID && strstr(usw_error(), "args is NULL"));
 }
 
+/* A GPU has only an operator's text, and a CPU only its loops. */
+static void broken_operator(trial *test, const void *details)
+{
+    (void)details;
+    usw_operator text_only = {"broken", {"int", 4, 4}, "*out = *a + no_such_name;"};
+    char *in = room(test), *out = room(test);
+    usw_scan_args args = {.in = in, .out = out, .n = N, .custom = &text_only};
+    any_call call = {.scan = &args};
+    memset(out, 1, 4 * N);
+    if (test->host->on == ON_CPU) {
+        check_refusal(test, call, "USW_OPERATOR");
+    } else {
+        EXPECT(test, run_call(test, call) == USW_COMPILE_ERROR);
+        EXPECT(test, strstr(usw_error(), "no_such_name"));
+        EXPECT(test, !memcmp(result_of(test, out), out, 4 * N));
+    }
+    args.custom = NULL;
+    args.type = USW_I32;
+    check_call(test, call);
+}
+
+static void *fail_elsewhere(void *started_clean)
+{
+    *(bool *)started_clean = !usw_error()[0] && usw_sort(usw_cpu(0), NULL) == USW_INVALID;
+    return NULL;
+}
+
+static void each_thread_has_its_message(trial *test, const void *details)
+{
+    (void)details;
+    pthread_t other;
+    bool started_clean = false;
+    EXPECT(test, usw_sync(usw_cpu(-7)) == USW_INVALID);
+    EXPECT(test, !pthread_create(&other, NULL, fail_elsewhere, &started_clean) &&
+                     !pthread_join(other, NULL));
+    EXPECT(test, started_clean && strstr(usw_error(), "is -7"));
+}
+
 void add_refusals(table *all)
 {
     begin_group(all, "refusals");
@@ -203,4 +242,6 @@ void add_refusals(table *all)
     ADD_FUNCTION(all, bad_offsets);
     ADD_FUNCTION(all, bad_sorts);
     ADD_FUNCTION(all, bad_queues);
+    ADD_FUNCTION(all, broken_operator);
+    ADD_FUNCTION(all, each_thread_has_its_message);
 }
