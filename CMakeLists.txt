@@ -56,7 +56,7 @@ endif()
 
 if(UPSWEEP_TESTS)
     enable_testing()
-    foreach(folder tests/sim tests tests/streams tests/math)
+    foreach(folder tests/sim tests tests/streams tests/math tests/cpu)
         if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
             add_subdirectory(${folder})
         endif()

@@ -1,0 +1,303 @@
+/* What is particular to the CPU back end: its threads, its memory and its instruction sets. */
+#include <math.h>
+#include <omp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <upsweep.h>
+
+#include "cpu/tuning.h"
+
+#define EXPECT(condition) expect(condition, #condition, __LINE__)
+
+/* Enough to wake threads, and not a whole number of anything. */
+enum { ITEMS = CPU_TEAM_SCAN_BYTES / 2 + 12345 };
+
+static void expect(bool holds, const char *condition, int line)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "line %d: %s is false; the last error was \"%s\"\n", line, condition,
+            usw_error());
+    exit(EXIT_FAILURE);
+}
+
+static void *allocate(int64_t count, size_t bytes)
+{
+    void *memory = calloc(count, bytes);
+    EXPECT(memory);
+    return memory;
+}
+
+static uint64_t scramble(uint64_t index)
+{
+    index = (index ^ index >> 31) * 0x9e3779b97f4a7c15 + 1;
+    index = (index ^ index >> 29) * 0xbf58476d1ce4e5b9;
+    return index ^ index >> 32;
+}
+
+static bool same_bytes(const void *a, const void *b, size_t bytes)
+{
+    return !memcmp(a, b, bytes);
+}
+
+/* Keys that rise, with the indices of equal ones rising too, can only be the stable order. */
+static void expect_stable_sort(int threads, const uint64_t *keys, int64_t n)
+{
+    uint64_t *sorted = allocate(n, sizeof *sorted);
+    uint32_t *order = allocate(n, sizeof *order);
+    EXPECT(usw_sort(usw_cpu(threads), &(usw_sort_args){.keys = keys,
+                                                       .keys_out = sorted,
+                                                       .n = n,
+                                                       .key_type = USW_U64,
+                                                       .indices_out = order,
+                                                       .index_type = USW_U32}) == USW_OK);
+    for (int64_t i = 0; i < n; i++) {
+        EXPECT(order[i] < n && sorted[i] == keys[order[i]]);
+        EXPECT(i == 0 || sorted[i - 1] < sorted[i] ||
+               (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
+    }
+    free(sorted);
+    free(order);
+}
+
+static void scan_and_sort(int threads, uint64_t seed)
+{
+    uint64_t *items = allocate(ITEMS, sizeof *items), *sums = allocate(ITEMS, sizeof *sums);
+    for (int i = 0; i < ITEMS; i++)
+        items[i] = scramble(seed * ITEMS + i) % 100000;
+    EXPECT(usw_inclusive_sum(usw_cpu(threads), items, sums, ITEMS) == USW_OK);
+    for (uint64_t i = 0, sum = 0; i < ITEMS; i++) {
+        sum += items[i];
+        EXPECT(sums[i] == sum);
+    }
+    expect_stable_sort(threads, items, ITEMS);
+    free(items);
+    free(sums);
+}
+
+/* The threads make unequal numbers of calls, so the library must not bind to their team. */
+static void call_from_region(int levels)
+{
+    omp_set_max_active_levels(levels);
+#pragma omp parallel num_threads(3)
+    for (int call = 0; call < omp_get_thread_num(); call++)
+        scan_and_sort(3, 2 * omp_get_thread_num() + call);
+}
+
+static void inside_region(void)
+{
+    call_from_region(1);
+}
+
+static void inside_nested_region(void)
+{
+    call_from_region(2);
+}
+
+static void *call_and_trim(void *seed)
+{
+    for (int threads = 1; threads <= 2; threads++) {
+        scan_and_sort(threads, *(int *)seed);
+        EXPECT(usw_trim(usw_cpu(0)) == USW_OK);
+    }
+    return NULL;
+}
+
+static void many_callers(void)
+{
+    enum { CALLERS = 8 };
+    pthread_t callers[CALLERS];
+    int seeds[CALLERS];
+    for (int i = 0; i < CALLERS; i++) {
+        seeds[i] = i;
+        EXPECT(pthread_create(&callers[i], NULL, call_and_trim, &seeds[i]) == 0);
+    }
+    for (int i = 0; i < CALLERS; i++)
+        EXPECT(pthread_join(callers[i], NULL) == 0);
+}
+
+static void more_threads_than_cores(void)
+{
+    for (int seed = 0; seed < 4; seed++)
+        scan_and_sort(8 * omp_get_num_procs() + seed, seed);
+}
+
+static void forked_child(void)
+{
+    scan_and_sort(4, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(100); /* a stalled child must not outlive the test */
+        scan_and_sort(4, 1);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    EXPECT(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    scan_and_sort(4, 2);
+}
+
+static void out_of_memory(void)
+{
+    enum { KEYS = 1 << 22 };
+    uint32_t *keys = allocate(KEYS, sizeof *keys);
+    for (int i = 0; i < KEYS; i++)
+        keys[i] = KEYS - i;
+    usw_sort_args sort = {.keys = keys, .keys_out = keys, .n = KEYS, .key_type = USW_U32};
+    usw_scan_args scan = {.in = keys, .out = keys, .n = KEYS, .type = USW_U32};
+
+    struct rlimit usual;
+    EXPECT(getrlimit(RLIMIT_DATA, &usual) == 0);
+    EXPECT(setrlimit(RLIMIT_DATA, &(struct rlimit){4096, usual.rlim_max}) == 0);
+    usw_status sorted = usw_sort(usw_cpu(1), &sort), scanned = usw_scan(usw_cpu(16), &scan);
+    EXPECT(setrlimit(RLIMIT_DATA, &usual) == 0);
+
+    EXPECT(sorted == USW_NO_MEMORY && scanned == USW_NO_MEMORY && strstr(usw_error(), "bytes"));
+    for (uint32_t i = 0; i < KEYS; i++)
+        EXPECT(keys[i] == KEYS - i);
+    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_OK);
+    for (uint32_t i = 0; i < KEYS; i++)
+        EXPECT(keys[i] == i + 1);
+    free(keys);
+}
+
+static float *random_fractions(int64_t n)
+{
+    float *items = allocate(n, sizeof *items);
+    for (int64_t i = 0; i < n; i++)
+        items[i] = (float)(scramble(i) >> 40) * 0x1p-24F;
+    return items;
+}
+
+/* At a size that is written past the caches, at many alignments, with nothing written outside. */
+static void same_bits(void)
+{
+    enum { N = CPU_STREAM_BYTES / sizeof(float) + 1000, ROOM = N + 32 };
+    float *in = random_fractions(N), *first = allocate(N, sizeof *first);
+    float *out = allocate(ROOM, sizeof *out);
+    for (int form = 0; form < 4; form++) {
+        usw_scan_args args = {.in = first, .out = first, .n = N, .type = USW_F32};
+        args.exclusive = form % 2;
+        args.segments = form < 2 ? (usw_segments){0} : usw_by_rows(N / 8);
+        memcpy(first, in, N * sizeof *in);
+        EXPECT(usw_scan(usw_cpu(1), &args) == USW_OK);
+        args.in = in;
+        for (int shift = 1 + form; shift <= 16; shift += 4) {
+            args.out = out + shift;
+            out[shift - 1] = out[shift + N] = -1;
+            EXPECT(usw_scan(usw_cpu(shift), &args) == USW_OK);
+            EXPECT(same_bytes(out + shift, first, N * sizeof *first));
+            EXPECT(out[shift - 1] == -1 && out[shift + N] == -1);
+        }
+    }
+    free(in);
+    free(first);
+    free(out);
+}
+
+static void accuracy(void)
+{
+    enum { N = 1 << 24, TERMS = 128256 };
+    float *in = random_fractions(N), *out = allocate(N, sizeof *out);
+    /* The sums of these fractions are exact in a double. */
+    EXPECT(usw_inclusive_sum(usw_cpu(0), in, out, N) == USW_OK);
+    double sum = 0;
+    for (int i = 0; i < N; i++) {
+        sum += in[i];
+        EXPECT(fabs(out[i] - sum) <= 6 * 0x1p-24 * sum);
+    }
+
+    /* A long tail of terms that are each too small to move a float. */
+    sum = 0;
+    for (int i = 0; i < TERMS; i++) {
+        in[i] = (float)(-1.3 * log((i + 0.5) / TERMS));
+        sum += exp((double)in[i]);
+    }
+    usw_scan_args args = {.in = in, .out = out, .n = TERMS, .type = USW_F32, .op = USW_LOGSUMEXP};
+    EXPECT(usw_scan(usw_cpu(0), &args) == USW_OK);
+    EXPECT(fabs(out[TERMS - 1] - log(sum)) <= 0x1p-23 * log(sum));
+    free(in);
+    free(out);
+}
+
+/* The worst case: outliers at every scale, so that each round of a tile, and each level of
+ * partitions, peels off only a few keys. */
+static void nested_ties(void)
+{
+    static const int sizes[] = {100, CPU_TILE_ITEMS, CPU_TILE_ITEMS + 100,
+                                10 * CPU_TEAM_SORT_ITEMS};
+    for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++) {
+        int n = sizes[size];
+        uint64_t *keys = allocate(n, sizeof *keys);
+        for (int i = 0; i < n; i++)
+            keys[i] = i < 60 ? UINT64_MAX >> i : scramble(i) % 16;
+        expect_stable_sort(1, keys, n);
+        expect_stable_sort(3, keys, n);
+        free(keys);
+    }
+}
+
+static void text_only(void)
+{
+    const usw_type_text word = {"int", sizeof(int), alignof(int)};
+    const usw_operator add = {.name = "add", .item = word, .body = "*out = *a + *b;"};
+    const usw_map copy = {.name = "copy", .input = word, .item = word, .body = "*out = *in;"};
+    const usw_equality equal = {.name = "equal", .key = word, .body = "return *a == *b;"};
+    int in[] = {1, 2}, out[] = {7, 7};
+    const struct {
+        usw_scan_args args;
+        const char *advice;
+    } cases[] = {{{.custom = &add}, "USW_OPERATOR"},
+                 {{.map = &copy, .out_type = USW_I32}, "USW_MAP"},
+                 {{.type = USW_I32, .segments = usw_by_equal_keys(in, &equal)}, "USW_EQUALITY"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        usw_scan_args args = cases[i].args;
+        args.in = in;
+        args.out = out;
+        args.n = 2;
+        EXPECT(usw_scan(usw_cpu(0), &args) == USW_INVALID && strstr(usw_error(), cases[i].advice));
+        EXPECT(out[0] == 7 && out[1] == 7);
+    }
+}
+
+static void unknown_instruction_set(void)
+{
+    int items[] = {2, 1};
+    usw_sort_args sort = {.keys = items, .keys_out = items, .n = 2, .key_type = USW_I32};
+    EXPECT(setenv("UPSWEEP_ISA", "mmx", 1) == 0);
+    EXPECT(usw_inclusive_sum(usw_cpu(0), items, items, 2) == USW_INVALID);
+    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_INVALID && strstr(usw_error(), "\"mmx\""));
+    EXPECT(items[0] == 2 && items[1] == 1);
+    EXPECT(setenv("UPSWEEP_ISA", "plain", 1) == 0);
+    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_OK && items[0] == 1);
+    EXPECT(!strcmp(usw_describe().instruction_set, "plain"));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"inside_region", inside_region},
+                 {"inside_nested_region", inside_nested_region},
+                 {"many_callers", many_callers},
+                 {"more_threads_than_cores", more_threads_than_cores},
+                 {"forked_child", forked_child},
+                 {"out_of_memory", out_of_memory},
+                 {"same_bits", same_bits},
+                 {"accuracy", accuracy},
+                 {"nested_ties", nested_ties},
+                 {"text_only", text_only},
+                 {"unknown_instruction_set", unknown_instruction_set}};
+    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
+        if (!strcmp(argv[1], cases[i].name)) {
+            cases[i].run();
+            return EXIT_SUCCESS;
+        }
+    fprintf(stderr, "usage: %s CASE\n", argv[0]);
+    return EXIT_FAILURE;
+}

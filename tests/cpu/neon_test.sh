@@ -1,0 +1,16 @@
+#!/bin/sh
+# Builds the library for 64-bit Arm in the folder $1, and runs the table of cases under emulation.
+# Needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
+set -eu
+build=$1
+cmake -S "$(dirname "$0")/../.." -B "$build" -DCMAKE_SYSTEM_NAME=Linux \
+    -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+    -DUPSWEEP_CUDA=OFF -DUPSWEEP_EXAMPLES=OFF -DUPSWEEP_WERROR=ON
+cmake --build "$build" --parallel "$(nproc)" --target table_test cpu_test
+
+# A library without NEON would refuse this setting.
+export UPSWEEP_ISA=neon QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+qemu-aarch64 "$build/bin/table_test" cpu
+for case in same_bits accuracy nested_ties; do
+    qemu-aarch64 "$build/bin/cpu_test" $case
+done
