@@ -33,7 +33,7 @@ template <class Yes, class No> struct usw_choice_<false, Yes, No> {
 #endif
 
 /* `x < 0` would draw a warning when the type is unsigned. */
-#define USW_NEGATIVE_(x) ((x) < 1 && (x) != 0)
+#define USW_NEGATIVE_(x) (USW_SIGNED_(x) && (x) <= (USW_TYPE_(+(x)))(-1))
 
 /* Whether the usual conversions of a and b would take the sign from x. */
 #define USW_LOSES_SIGN_(x, a, b) (USW_SIGNED_(x) && !USW_SIGNED_((a) + (b)))
