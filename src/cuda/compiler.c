@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <link.h>
 #include <nvrtc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -204,8 +205,11 @@ static usw_status build(nvrtcProgram program, const kernel_recipe *recipe, int a
 
 usw_status compile_kernel(const kernel_recipe *recipe, int architecture, char **image)
 {
-    if (!nvrtc.opened)
-        TRY(open_nvrtc());
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&opening);
+    usw_status opened = nvrtc.opened ? USW_OK : open_nvrtc();
+    pthread_mutex_unlock(&opening);
+    TRY(opened);
     nvrtcProgram program;
     TRY(create_program(recipe, &program));
     usw_status status = build(program, recipe, architecture, image);

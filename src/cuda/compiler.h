@@ -4,7 +4,7 @@
 
 #include "cuda/call.h"
 
-/* One thread at a time. The caller frees `image`. */
+/* The caller frees `image`. */
 usw_status compile_kernel(const kernel_recipe *recipe, int architecture, char **image);
 
 #endif

@@ -18,13 +18,14 @@ typedef struct {
 /* Code that every context can use. It lasts as long as the process. */
 typedef struct program {
     struct program *next;
-    CUlibrary library;
+    CUlibrary library; /* NULL while a thread is making it */
     int architecture;
     size_t key_bytes;
     char key[]; /* the words, one after another */
 } program;
 
 static pthread_mutex_t loader_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t program_settled = PTHREAD_COND_INITIALIZER;
 static program *programs;
 
 static void add_word(recipe_key *key, const char *word)
@@ -97,12 +98,23 @@ static usw_status load_library(const kernel_recipe *recipe, const recipe_key *ke
     return status;
 }
 
+static program **find_link(const recipe_key *key, int architecture)
+{
+    program **link = &programs;
+    while (*link && !((*link)->architecture == architecture && has_key(*link, key)))
+        link = &(*link)->next;
+    return link;
+}
+
+/* Gives up the loader's lock meanwhile, so that a compile delays only those who need its result. */
 static usw_status find_program(const kernel_recipe *recipe, const recipe_key *key, int architecture,
                                const program **found)
 {
-    for (*found = programs; *found; *found = (*found)->next)
-        if ((*found)->architecture == architecture && has_key(*found, key))
+    while ((*found = *find_link(key, architecture))) {
+        if ((*found)->library)
             return USW_OK;
+        pthread_cond_wait(&program_settled, &loader_lock);
+    }
 
     size_t bytes = sizeof(program);
     for (int i = 0; i < key->count; i++)
@@ -111,15 +123,23 @@ static usw_status find_program(const kernel_recipe *recipe, const recipe_key *ke
     if (!added)
         return no_host_memory(bytes);
     *added = (program){.next = programs, .architecture = architecture};
-    usw_status status = load_library(recipe, key, architecture, &added->library);
-    if (status != USW_OK) {
-        free(added);
-        return status;
-    }
     for (int i = 0; i < key->count; added->key_bytes += key->bytes[i++])
         memcpy(added->key + added->key_bytes, key->words[i], key->bytes[i]);
-    *found = programs = added;
-    return USW_OK;
+    programs = added;
+
+    CUlibrary library = NULL;
+    pthread_mutex_unlock(&loader_lock);
+    usw_status status = load_library(recipe, key, architecture, &library);
+    pthread_mutex_lock(&loader_lock);
+    pthread_cond_broadcast(&program_settled);
+    if (status == USW_OK) {
+        added->library = library;
+        *found = added;
+    } else {
+        *find_link(key, architecture) = added->next;
+        free(added);
+    }
+    return status;
 }
 
 static usw_status prepare_function(const context_state *context, CUkernel kernel,
@@ -157,11 +177,11 @@ static const loaded_kernel *find_kernel(context_state *context, const recipe_key
 static usw_status add_kernel(context_state *context, const kernel_recipe *recipe,
                              const recipe_key *key, const loaded_kernel **loaded)
 {
+    const program *code;
+    TRY(find_program(recipe, key, context->architecture, &code));
     if ((*loaded = find_kernel(context, key, recipe->entry)))
         return USW_OK;
-    const program *code;
     CUkernel kernel;
-    TRY(find_program(recipe, key, context->architecture, &code));
     TRY_DRIVER(driver.cuLibraryGetKernel(&kernel, code->library, recipe->entry),
                "finding a kernel");
 

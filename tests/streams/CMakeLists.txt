@@ -14,6 +14,12 @@ get_property(layers GLOBAL PROPERTY UPSWEEP_LAYERS)
 add_executable(streams_gpu ${sources})
 target_link_libraries(streams_gpu PRIVATE ${layers} CUDA::cudart_static)
 
+add_executable(nvrtc_test nvrtc_test.c)
+target_link_libraries(nvrtc_test PRIVATE ${layers})
+add_test(NAME nvrtc COMMAND nvrtc_test)
+set_tests_properties(nvrtc PROPERTIES
+                     ENVIRONMENT LD_LIBRARY_PATH=${CUDAToolkit_LIBRARY_DIR})
+
 foreach(where simulated gpu)
     add_test(NAME streams_${where} COMMAND streams_${where})
     add_test(NAME sync_variable_${where} COMMAND streams_${where} sync_variable)

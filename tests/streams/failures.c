@@ -94,7 +94,8 @@ static void fail_one_call(void)
 {
     start_device();
     CUstream stream = plan.scenario == NO_CONTEXT ? NULL : new_stream();
-    work job = make_work(plan.scenario == DIRECT ? SORT : SUM_32, 4 * SMALL);
+    const work_kind kinds[] = {[DIRECT] = SORT, [CAPTURED] = COMPILED_XOR, [NO_CONTEXT] = SUM_32};
+    work job = make_work(kinds[plan.scenario], 4 * SMALL);
     sim_counters before = sim_count;
     if (plan.scenario == CAPTURED)
         CU(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);

@@ -33,6 +33,24 @@ void test_first_call(void)
     CU(cuStreamDestroy, stream);
 }
 
+static void compiled_during_capture(void)
+{
+    CUstream stream = new_stream();
+    uint32_t *cells = device_bytes(2 * sizeof *cells), values[] = {5, 3};
+    copy_bytes(cells, values, sizeof values, stream);
+    usw_scan_args args = {.in = cells, .out = cells, .n = 2, .type = USW_U32, .op = USW_PRODUCT};
+    CUgraph graph;
+    CU(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    OK(usw_scan(usw_cuda(stream), &args));
+    CU(cuStreamEndCapture, stream, &graph);
+    launch_once(graph, stream);
+    copy_bytes(values, cells, sizeof values, stream);
+    CHECK(values[0] == 5 && values[1] == 15);
+    CU(cuGraphDestroy, graph);
+    free_device(cells);
+    CU(cuStreamDestroy, stream);
+}
+
 static void captured_with_callers_scratch(void)
 {
     for (int kind = 0; kind < WORK_KINDS; kind++) {
@@ -175,6 +193,7 @@ static void many_graphs(void)
 
 void test_graphs(void)
 {
+    RUN(compiled_during_capture);
     RUN(captured_with_callers_scratch);
     RUN(cloned_and_nested);
     RUN(larger_call_before_a_replay);

@@ -74,6 +74,7 @@ int main(int argc, char **argv)
     }
 #else
     if (!driver_library || DRIVER(cuInit)(0) != CUDA_SUCCESS) {
+        REFUSED(usw_sync(usw_cuda(NULL)), USW_NO_DEVICE, "or use usw_cpu()");
         puts("skipped: there is no GPU");
         return SKIPPED;
     }

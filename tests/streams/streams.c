@@ -62,9 +62,10 @@ static void call_from_threads(CUstream shared)
 {
     worker workers[THREADS];
     for (int i = 0; i < THREADS; i++)
-        workers[i] = (worker){.stream = shared ? shared : new_stream(),
-                              .jobs = {make_work(SORT, SMALL * (i + 1)),
-                                       make_work(i % SORT, SMALL * (THREADS - i) * 4)}};
+        workers[i] = (worker){
+            .stream = shared ? shared : new_stream(),
+            .jobs = {make_work(SORT, SMALL * (i + 1)),
+                     make_work(i % 2 ? COMPILED_XOR : i % SORT, SMALL * (THREADS - i) * 4)}};
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_create(&workers[i].thread, NULL, call_repeatedly, &workers[i]) == 0);
     for (int round = 0; round < ROUNDS; round++)

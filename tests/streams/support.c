@@ -129,7 +129,7 @@ work make_work(work_kind kind, int64_t n)
         if (kind == MAX_64)
             wide[i] = wide[i] > wide[i - 1] ? wide[i] : wide[i - 1];
         else
-            words[i] += words[i - 1];
+            words[i] = kind == COMPILED_XOR ? words[i] ^ words[i - 1] : words[i] + words[i - 1];
     if (kind == OFFSETS) {
         memmove(words + 1, words, n * sizeof *words);
         words[0] = 0;
@@ -170,7 +170,9 @@ static usw_status call(const work *job, CUstream stream, size_t *bytes)
                           .out = job->out,
                           .n = job->n,
                           .type = job->kind == MAX_64 ? USW_U64 : USW_U32,
-                          .op = job->kind == MAX_64 ? USW_MAX : USW_SUM,
+                          .op = job->kind == MAX_64   ? USW_MAX
+                                : job->kind == SUM_32 ? USW_SUM
+                                                      : USW_XOR,
                           .scratch = job->scratch};
     return bytes ? usw_scan_scratch(queue, &args, bytes) : usw_scan(queue, &args);
 }

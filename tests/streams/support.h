@@ -31,7 +31,8 @@ void run_test(const char *name, void (*test)(void));
 int in_child(void (*trial)(void));
 void start_device(void);
 
-typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS } work_kind;
+/* Those before WORK_KINDS have built-in kernels. */
+typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS, COMPILED_XOR } work_kind;
 
 /* One library call, its arrays on the device, and the result that a serial loop gives. */
 typedef struct {

@@ -1,0 +1,45 @@
+/* NVRTC needs no GPU, so the real one checks here that the embedded sources are whole. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/compiler.h"
+#include "cuda/embedded.h"
+#include "cuda/loader.h"
+
+static bool compiles(const kernel_recipe *recipe, int architecture, const char *image_start)
+{
+    char *image;
+    if (compile_kernel(recipe, architecture, &image) != USW_OK) {
+        (void)fprintf(stderr, "%s: %s\n", recipe->source, usw_error());
+        return false;
+    }
+    bool right_kind = strncmp(image, image_start, strlen(image_start)) == 0;
+    free(image);
+    return right_kind;
+}
+
+int main(void)
+{
+    enum { UNKNOWN_CHIP = 990 };
+    const char *cubin = "\177ELF", *ptx = "//";
+    driver.version = CUDA_VERSION;
+    int failures = 0;
+    char line[128] = "";
+    for (const embedded_file *image = built_in_images; image->name; image++) {
+        /* One line for each source is enough. */
+        if (*line && strncmp(image->name, line, strlen(line)) == 0)
+            continue;
+        (void)snprintf(line, sizeof line, "%s", image->name);
+        kernel_recipe recipe = recipe_of_line(line);
+        failures += !compiles(&recipe, 80, cubin);
+    }
+    failures += !compiles(&(kernel_recipe){.source = "segments.cu"}, UNKNOWN_CHIP, ptx);
+
+    char *image;
+    kernel_recipe broken = {.source = "user.h",
+                            .user_texts = {{"cuda/kernels/user.h", "int x = misspelled;"}}};
+    failures += compile_kernel(&broken, 90, &image) != USW_COMPILE_ERROR ||
+                !strstr(usw_error(), "\"misspelled\" is undefined");
+    return failures != 0;
+}
