@@ -201,7 +201,7 @@ usw_status enter_stream(void *stream, const footprint *arrays, entered_stream *e
     TRY_DRIVER(driver.cuStreamGetCaptureInfo(stream, &capture, NULL, &graph, NULL, NULL, NULL),
                "asking whether the stream is being captured");
     if (capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
-        return fail(USW_INVALID, "an earlier error has invalidated the stream's capture");
+        return driver_failure(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "entering the stream");
     entered->capture = capture == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : NULL;
     return USW_OK;
 }

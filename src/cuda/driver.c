@@ -98,8 +98,9 @@ usw_status driver_failure(CUresult result, const char *doing)
         status = USW_NO_DEVICE;
         advice = "; update the driver, or add this GPU to UPSWEEP_CUDA_ARCHITECTURES";
         break;
-    case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
     case CUDA_ERROR_STREAM_CAPTURE_INVALIDATED:
+        return fail(USW_INVALID, "an earlier error has invalidated the stream's capture");
+    case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
     case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED: status = USW_INVALID; break;
     case CUDA_ERROR_ASSERT:
     case CUDA_ERROR_ILLEGAL_ADDRESS:

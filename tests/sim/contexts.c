@@ -206,7 +206,7 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
     ENTER();
     TRY_CU(resolve_stream(&hStream));
     *pctx = hStream->context;
-    return CUDA_SUCCESS;
+    return hStream->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
 /* For what has no meaning in a graph. */
