@@ -110,6 +110,10 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
     args->values = lay_out_plane(plain, &layout, job->value_bytes, job->values, job->values_out,
                                  job->values_spare);
     args->indices = lay_out_plane(plain, &layout, job->index_bytes, NULL, job->indices_out, NULL);
+    size_t payload = job->value_bytes + job->index_bytes;
+    args->simple_payload =
+        payload == 0 || (payload == usw_max(args->values.slice, args->indices.slice) &&
+                         payload >= 4 && payload <= usw_max(job->key_bytes, 4));
     return layout;
 }
 

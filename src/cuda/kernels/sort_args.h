@@ -46,6 +46,8 @@ typedef struct {
     key_order order;
     int first_bit;
     bool local_indices;
+    bool simple_payload; /* the values and indices together are nothing, or one slice of 4 bytes up
+                            to a word */
     int pass, tile_items;
     int64_t n;
 

@@ -29,37 +29,106 @@ DEVICE uint32_t *counter_of(binning_tables *tables, uint32_t bin)
     return (uint32_t *)tables->counters + bin;
 }
 
+/* Adding this rounds a small float to an integer, which is then the low bits of the sum. */
+#define ROUNDER 12582912.0f
+
 DEVICE uint32_t rounded_bin(float estimate)
 {
     uint32_t bits;
     memcpy(&bits, &estimate, sizeof bits);
-    return bits & 0xffff;
+    return pinned(bits) - 0x4b400000U;
 }
 
-/* A segment that lies wholly inside the run has no spread, and is a single bin. */
-DEVICE void count_bins(binning_tables *tables, const thread_run *run, sort_method method,
-                       uint32_t bins[RUN])
+/* What an estimate interpolates. Floats crowd into a few exponents, so their values are the more
+ * even measure wherever they span several. */
+typedef enum { MAP_RANKS, MAP_VALUES, MAP_QUANTILES } bin_map;
+
+/* A segment's estimates run from `origin`, its start, to its last slot. */
+typedef struct {
+    word least;
+    real density; /* MAP_VALUES: 1 / the range; otherwise 1 / the length */
+    float scale, origin;
+} segment_spread;
+
+DEVICE segment_spread make_spread(segment_extent extent, bin_map map)
 {
-    const segment_spread *spreads = tables->spreads[method];
-    segment_spread spread = spreads[(uint32_t)run->entering / RUN];
-    uint32_t heads = unhoisted(run->heads), last_head = heads ? 1U << last_bit(heads) : 0;
+    word greatest = ~extent.bounds.not_greatest;
+    segment_spread spread = {extent.bounds.least, reciprocal((float)extent.length),
+                             (float)(extent.length - 1), ROUNDER + (float)extent.start};
+    if (map == MAP_RANKS)
+        spread.scale *= reciprocal((float)(word)(greatest - spread.least) + 1);
+    if (map == MAP_QUANTILES)
+        spread.scale *= 1.0f / (SORT_THREADS + 1);
+    if (map == MAP_VALUES) {
+        real least = value_of_rank(spread.least), range = value_of_rank(greatest) - least;
+        spread.density = KEY_BITS == 32 ? reciprocal((float)range) : 1 / range;
+        memcpy(&spread.least, &least, sizeof least);
+    }
+    return spread;
+}
+
+DEVICE uint32_t bin_of(const binning_tables *tables, bin_map map, segment_spread spread, word rank,
+                       float slot)
+{
+    float along = slot - spread.origin, estimate;
+    if (map == MAP_RANKS) {
+        estimate = fmaf(along, (float)spread.density, (float)(rank - spread.least));
+    } else if (map == MAP_QUANTILES) {
+        estimate = quantile_of(tables, rank, along * (float)spread.density);
+    } else {
+        real least;
+        memcpy(&least, &spread.least, sizeof least);
+        estimate = saturate_float((float)((value_of_rank(rank) - least) * spread.density));
+    }
+    return rounded_bin(fmaf(estimate, spread.scale, spread.origin));
+}
+
+/* `map` and `has_heads` are constants. */
+DEVICE void estimate_bins(const binning_tables *tables, const thread_run *run, bin_map map,
+                          bool has_heads, uint32_t bins[RUN])
+{
+    segment_spread spread = make_spread(tables->extents[(uint32_t)run->entering / RUN], map);
+    segment_spread late = spread;
+    uint32_t last_head = 0;
+    if (has_heads && run->heads) {
+        late = make_spread(tables->extents[thread_index()], map);
+        last_head = pinned(1U << last_bit(run->heads));
+    }
     float first_slot = ROUNDER + (float)run_begin();
     UNROLL for (int i = 0; i < RUN; i++)
     {
-        float slot = first_slot + (float)i, estimate;
-        if (heads >> i & 1) {
-            spread.scale = 0;
-            spread.origin = slot;
-        }
         if (last_head >> i & 1)
-            spread = spreads[thread_index()];
-        if (method == BY_LINEAR_BINS)
-            estimate =
-                fmaf(slot - spread.origin, spread.step, (float)(run->ranks[i] - spread.least));
-        else
-            estimate = quantile_of(tables, run->ranks[i], (slot - spread.origin) * spread.step);
-        bins[i] = rounded_bin(fmaf(estimate, spread.scale, spread.origin));
+            spread = late;
+        bins[i] = bin_of(tables, map, spread, run->ranks[i], first_slot + (float)i);
     }
+}
+
+/* A segment that lies wholly inside the run has no extent, and is a single bin. */
+DEVICE void bin_inner_segments(uint32_t heads, uint32_t bins[RUN])
+{
+    uint32_t inner = (1U << last_bit(heads)) - (heads & -heads), start = 0;
+    UNROLL for (int i = 0; i < RUN; i++)
+    {
+        start = heads >> i & 1 ? (uint32_t)(run_begin() + i) : start;
+        bins[i] = inner >> i & 1 ? start : bins[i];
+    }
+}
+
+DEVICE void count_bins(binning_tables *tables, const thread_run *run, bin_map map,
+                       uint32_t bins[RUN])
+{
+    if (map == MAP_QUANTILES)
+        estimate_bins(tables, run, MAP_QUANTILES, true, bins);
+    else if (map == MAP_VALUES && run->warp_has_heads)
+        estimate_bins(tables, run, MAP_VALUES, true, bins);
+    else if (map == MAP_VALUES)
+        estimate_bins(tables, run, MAP_VALUES, false, bins);
+    else if (run->warp_has_heads)
+        estimate_bins(tables, run, MAP_RANKS, true, bins);
+    else
+        estimate_bins(tables, run, MAP_RANKS, false, bins);
+    if (run->heads & (run->heads - 1))
+        bin_inner_segments(pinned(run->heads), bins);
     UNROLL for (int i = 0; i < RUN; i++) atomic_add(counter_of(tables, bins[i]), 1);
 }
 
@@ -109,27 +178,29 @@ DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparis
     return true;
 }
 
-/* Fills the entries bin by bin, unless the bins are too crowded. The counters start as zeros, and
- * on failure are zeros again after the caller's next barrier. */
-DEVICE bool scatter_to_bins(tile_memory *memory, const thread_run *run, int count,
-                            sort_method method)
+/* Finds each item's bin and places the bins, unless the mean item shares its bin with more than
+ * `crowding`. The counters start as zeros, and on failure are zeros again after the next barrier.
+ */
+DEVICE bool make_bins(binning_tables *tables, const thread_run *run, int count, bin_map map,
+                      uint32_t crowding, uint32_t bins[RUN])
 {
-    binning_tables *tables = &memory->work.tables;
-    uint32_t bins[RUN] = {0};
-    if (run->active && method == BY_LINEAR_BINS)
-        count_bins(tables, run, BY_LINEAR_BINS, bins);
-    else if (run->active)
-        count_bins(tables, run, BY_SAMPLED_BINS, bins);
+    UNROLL for (int i = 0; i < RUN; i++) bins[i] = 0;
+    if (run->active)
+        count_bins(tables, run, map, bins);
     sync_block();
-
     /* A second attempt has a fixed cost, which a small tile does not win back. */
-    uint32_t crowding = method == BY_LINEAR_BINS ? LINEAR_CROWDING : SAMPLED_CROWDING;
-    if (!place_bins(tables, count, crowding * (uint32_t)usw_max(count, TILE / 2))) {
-        clear_counters(tables, count);
-        return false;
-    }
+    if (place_bins(tables, count, crowding * (uint32_t)usw_max(count, TILE / 2)))
+        return true;
+    clear_counters(tables, count);
+    return false;
+}
+
+/* The entries take the place of the counters. */
+DEVICE void scatter_to_bins(tile_memory *memory, const thread_run *run, uint32_t bins[RUN])
+{
     if (run->active) {
-        UNROLL for (int i = 0; i < RUN; i++) bins[i] = atomic_add(counter_of(tables, bins[i]), 1);
+        UNROLL for (int i = 0; i < RUN; i++) bins[i] =
+            atomic_add(counter_of(&memory->work.tables, bins[i]), 1);
     }
     sync_block();
     if (run->active) {
@@ -137,7 +208,6 @@ DEVICE bool scatter_to_bins(tile_memory *memory, const thread_run *run, int coun
             store_entry(&memory->work.entries, (int)(bins[i] & 0xffff),
                         make_entry(bins[i] >> 16, run->ranks[i], (uint32_t)(run_begin() + i)));
     }
-    return true;
 }
 
 /* The run's entries, with each segment as one bin. */
@@ -154,35 +224,6 @@ DEVICE void entries_of_run(const thread_run *run, entry entries[RUN])
 DEVICE void store_run(entry_list *list, const entry entries[RUN])
 {
     UNROLL for (int i = 0; i < RUN; i++) store_entry(list, run_begin() + i, entries[i]);
-}
-
-/* Entries of later bins are greater, so reading past the end of a bin does no harm. */
-DEVICE void rank_in_bins(entry_list *list, int count, uint32_t moves[STRIPES])
-{
-    if (thread_index() < RANK_STEP)
-        store_entry(list, padded_count(count) + thread_index(), make_entry(SLOTS, 0, 0));
-    sync_block();
-    UNROLL for (int i = 0; i < STRIPES; i++)
-    {
-        int at = i * SORT_THREADS + thread_index();
-        moves[i] = NO_MOVE;
-        if (at >= count)
-            continue;
-        entry mine = load_entry(list, at), other;
-        at = entry_start(mine);
-        int negated_slot = -at;
-        NO_UNROLL do
-        {
-            UNROLL for (int j = 0; j < RANK_STEP; j++)
-            {
-                other = load_entry(list, at++);
-                negated_slot = minus_entry_less(negated_slot, other, mine);
-            }
-        }
-        while (entry_start(other) == entry_start(mine))
-            ;
-        moves[i] = make_move(-negated_slot, entry_position(mine));
-    }
 }
 
 #endif

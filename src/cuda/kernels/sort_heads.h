@@ -4,6 +4,12 @@
 
 #include "cuda/kernels/sort_tile.h"
 
+DEVICE void clear_heads(tile_memory *memory)
+{
+    if (thread_index() < (int)(sizeof memory->heads / sizeof *memory->heads))
+        memory->heads[thread_index()] = 0;
+}
+
 DEVICE void set_head(uint32_t *heads, int slot)
 {
     atomic_or(&heads[slot >> 5], 1U << (slot & 31));
@@ -12,7 +18,8 @@ DEVICE void set_head(uint32_t *heads, int slot)
 /* Nearly all of these segments are empty, so looking each slot up beats reading them. */
 DEVICE void search_offsets(const sort_args *args, const tile_job *job, uint32_t *heads)
 {
-    for (int slot = thread_index(); slot < job->count; slot += SORT_THREADS) {
+    NO_UNROLL for (int slot = thread_index(); slot < job->count; slot += SORT_THREADS)
+    {
         int64_t low = job->first_segment, high = job->end_segment;
         while (low < high) {
             int64_t middle = (low + high) / 2;
@@ -37,7 +44,8 @@ DEVICE void mark_offsets(const sort_args *args, const tile_job *job, uint32_t *h
     int words = type_bytes(args->offset_type) / 4;
     int segments = (int)(job->end_segment - job->first_segment);
     const uint32_t *offsets = (const uint32_t *)args->begins + job->first_segment * words;
-    for (int first = thread_index(); first < segments; first += IN_FLIGHT * SORT_THREADS) {
+    NO_UNROLL for (int first = thread_index(); first < segments; first += IN_FLIGHT * SORT_THREADS)
+    {
         uint32_t slots[IN_FLIGHT];
         UNROLL for (int i = 0; i < IN_FLIGHT; i++)
         {
@@ -60,8 +68,7 @@ DEVICE uint32_t bits_from(const uint32_t *bits, int64_t at)
 DEVICE uint32_t row_heads(uint32_t length)
 {
     uint32_t heads = 0, into = (uint32_t)run_begin() % length;
-    for (uint32_t i = into ? length - into : 0; i < RUN; i += length)
-        heads |= 1U << i;
+    NO_UNROLL for (uint32_t i = into ? length - into : 0; i < RUN; i += length) heads |= 1U << i;
     return heads;
 }
 
@@ -89,6 +96,41 @@ DEVICE uint32_t heads_of_run(const sort_args *args, const tile_job *job, const u
     else if (job->packed)
         heads |= range_heads(&args->map, job->begin + run_begin());
     return heads & whole_run;
+}
+
+DEVICE bool starts_gap(const sort_args *args, const tile_job *job, uint32_t heads)
+{
+    int items = usw_min(job->count - run_begin(), (int)RUN);
+    return job->packed && args->cut == USW_BY_RANGES && items > 0 &&
+           heads & ~bits_from(args->map.first_bits, job->begin + run_begin()) & ((1U << items) - 1);
+}
+
+/* Sets the run's heads and `entering`, and waits for the staged keys. Returns whether some thread
+ * holds no head: if none does, every segment is short enough to be a single bin. */
+DEVICE bool find_segments(const sort_args *args, tile_memory *memory, const tile_job *job,
+                          thread_run *run)
+{
+    if (job->packed && args->cut == USW_BY_OFFSETS) {
+        mark_offsets(args, job, memory->heads);
+        sync_block();
+    }
+    run->active = run_begin() <= job->count;
+    run->heads = heads_of_run(args, job, memory->heads);
+    uint32_t head_lanes = warp_ballot(run->heads),
+             earlier = head_lanes & ((1U << lane_index()) - 1);
+    uint32_t last_head = run->heads ? (uint32_t)(run_begin() + last_bit(run->heads)) : 0;
+    run->warp_has_heads = head_lanes != 0;
+    if (lane_index() == last_bit(head_lanes))
+        memory->warp_starts[warp_index()] = (uint16_t)last_head;
+    await_copies();
+    bool has_long_segment = sync_block_any(!run->heads);
+
+    uint32_t in_warp = warp_read(last_head, last_bit(earlier));
+    uint32_t before =
+        warp_max(lane_index() < warp_index() ? memory->warp_starts[lane_index()] : 0U);
+    run->entering = (int)(earlier ? in_warp : before);
+    clear_heads(memory);
+    return has_long_segment;
 }
 
 #endif

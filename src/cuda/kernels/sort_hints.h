@@ -2,10 +2,12 @@
 #ifndef UPSWEEP_KERNELS_SORT_HINTS_H
 #define UPSWEEP_KERNELS_SORT_HINTS_H
 
+#include <upsweep/math.h>
+
 #include "cuda/kernels/device.h"
 
-/* Keeps the compiler from working out, ahead of a loop, more than the registers can hold. */
-DEVICE uint32_t unhoisted(uint32_t value)
+/* Pins a value where it is computed. Moved out of loops and branches, it would spill registers. */
+DEVICE uint32_t pinned(uint32_t value)
 {
 #ifdef __CUDACC__
     asm volatile("" : "+r"(value));
@@ -13,29 +15,66 @@ DEVICE uint32_t unhoisted(uint32_t value)
     return value;
 }
 
-/* An address in global memory, in one instruction. */
-DEVICE char *item_address(const char *base, uint32_t index, uint32_t stride)
+/* The same for a pointer to global memory, which an index is then added to in one instruction. */
+DEVICE char *pinned_pointer(const char *pointer)
 {
 #ifdef __CUDACC__
-    char *address;
-    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(address) : "r"(index), "r"(stride), "l"(base));
-    __builtin_assume(__isGlobal(address));
-    return address;
+    asm volatile("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return (char *)pointer;
+}
+
+/* For a and b below 2^62. Chips with fast doubles compare them as such, in one instruction. */
+DEVICE bool less62(uint64_t a, uint64_t b)
+{
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+    return __longlong_as_double((long long)a) < __longlong_as_double((long long)b);
 #else
-    return (char *)base + (uint64_t)index * stride;
+    return a < b;
 #endif
 }
 
-/* count - (a < b), by a chain of borrows. */
-DEVICE int minus_less(int count, uint64_t a, uint64_t b)
+DEVICE int increment_if(int count, bool condition)
 {
 #ifdef __CUDACC__
-    asm("{ .reg .u64 t; sub.cc.u64 t, %1, %2; subc.s32 %0, %0, 0; }"
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.s32 %0, %0, 1; }"
         : "+r"(count)
-        : "l"(a), "l"(b));
+        : "r"((uint32_t)condition));
     return count;
 #else
-    return count - (a < b);
+    return count + condition;
+#endif
+}
+
+/* atomic_add(at, 1) for a single lane, without the code that would pool a warp's additions. */
+DEVICE uint32_t atomic_count(uint32_t *at)
+{
+#ifdef __CUDACC__
+    return atomicInc(at, INT32_MAX);
+#else
+    return atomic_add(at, 1);
+#endif
+}
+
+/* Within a few units of the last place, for a normal `value` below 2^126. */
+DEVICE float reciprocal(float value)
+{
+#ifdef __CUDACC__
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+#else
+    return 1 / value;
+#endif
+}
+
+/* Clamps to [0, 1]; NaN gives 0. */
+DEVICE float saturate_float(float value)
+{
+#ifdef __CUDACC__
+    return __saturatef(value);
+#else
+    return value > 0 ? usw_min(value, 1.0f) : 0;
 #endif
 }
 

@@ -1,4 +1,4 @@
-/* Describes a block's next job. One warp does it, while the keys of the current job arrive. */
+/* Describes a block's next job. One warp does it, while the others write the current one. */
 #ifndef UPSWEEP_KERNELS_SORT_JOBS_H
 #define UPSWEEP_KERNELS_SORT_JOBS_H
 
@@ -61,33 +61,63 @@ DEVICE void describe_pieces(const sort_args *args, const run_group *group, uint3
     }
 }
 
-DEVICE void describe_long_tile(const sort_args *args, int64_t end, uint32_t id, tile_job *job)
+DEVICE bool describe_long_tile(const sort_args *args, int64_t end, uint32_t id, tile_job *job)
 {
     long_tile tile = find_long_tile(args, end, id);
-    int64_t skipped = (int64_t)tile.tile * TILE;
-    bool finished = tile.plan.merges < args->pass;
+    if (tile.plan.merges < args->pass)
+        return false;
     if (lane_index() == 0) {
+        int64_t skipped = (int64_t)tile.tile * TILE;
         describe_stretch(job, tile.begin + skipped,
-                         finished ? 0 : (int)usw_min((int64_t)TILE, tile.length - skipped));
+                         (int)usw_min((int64_t)TILE, tile.length - skipped));
         job->segment_begin = tile.begin;
         job->packed = false;
         job->from = (uint8_t)buffer_after_pass(tile.plan, args->pass - 1);
         job->to = (uint8_t)buffer_after_pass(tile.plan, args->pass);
     }
-    if (args->pass > 0 && !finished) {
+    if (args->pass > 0) {
         run_group group = group_of_tile(&tile, args->pass);
         describe_pieces(args, &group, id, job);
     }
+    return true;
 }
 
-DEVICE void describe_job(const sort_args *args, const pass_work *work, uint32_t id, tile_job *job)
+/* False if the tile takes no part in this pass. */
+DEVICE bool describe_job(const sort_args *args, const pass_work *work, uint32_t id, tile_job *job)
 {
     if (id < work->long_tiles)
-        describe_long_tile(args, work->end, id, job);
-    else if (lane_index() == 0 && id - work->long_tiles < work->short_packs)
+        return describe_long_tile(args, work->end, id, job);
+    if (lane_index() == 0 && id - work->long_tiles < work->short_packs)
         describe_pack(args, work->end, id - work->long_tiles, job);
     else if (lane_index() == 0)
-        job->count = -1;
+        job->count = 0;
+    return true;
+}
+
+DEVICE int64_t piece_origin(const tile_job *job, int piece)
+{
+    return job->source + (int64_t)piece * job->run_items + job->shifts[piece];
+}
+
+/* Asks for what the job reads first. */
+DEVICE void prefetch_job(const sort_args *args, const tile_job *job)
+{
+    sync_warp();
+    if (job->count == 0)
+        return;
+    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP)
+    {
+        int start = job->starts[piece];
+        prefetch_l2(args->keys.at[job->from] +
+                        (piece_origin(job, piece) + start) * args->keys.bytes,
+                    (uint32_t)(job->starts[piece + 1] - start) * args->keys.bytes);
+    }
+    if (lane_index() == 0 && job->packed && args->cut == USW_BY_OFFSETS) {
+        int bytes = type_bytes(args->offset_type);
+        prefetch_l2((const char *)args->begins + job->first_segment * bytes,
+                    (uint32_t)usw_min(job->end_segment - job->first_segment, (int64_t)TILE) *
+                        bytes);
+    }
 }
 
 #endif

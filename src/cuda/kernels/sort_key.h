@@ -7,9 +7,11 @@
 
 #if KEY_BITS == 32
 typedef uint32_t word;
+typedef float real;
 enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
 #else
 typedef uint64_t word;
+typedef double real;
 enum { RUN = WIDE_RUN, TILE = WIDE_TILE };
 #endif
 
@@ -24,18 +26,45 @@ DEVICE word read_key(const void *keys, int key_bytes, int64_t at)
     return ((const word *)keys)[at];
 }
 
-/* Cutting the order's fields to a word lets the compiler work in words. `real` is a constant in hot
- * loops. The shift makes the ranks of a bit range consecutive numbers. */
-DEVICE word rank_of_kind(const sort_args *args, bool real, word key)
+/* Cutting the order's fields to a word lets the compiler work in words. */
+DEVICE word rank_of_kind(const sort_args *args, bool is_real, word key)
 {
-    key_order order = {real ? (word)args->order.sign : 0, (word)args->order.nan_above,
+    key_order order = {is_real ? (word)args->order.sign : 0, (word)args->order.nan_above,
                        (word)args->order.flip, (word)args->order.mask};
-    return (word)key_rank(&order, key) >> args->first_bit;
+    return (word)key_rank(&order, key);
 }
 
-DEVICE word read_rank(const sort_args *args, const void *keys, int64_t at)
+/* Negative zero and NaNs share their ranks with other keys. */
+DEVICE bool rank_hides_key(const sort_args *args, word real_key)
 {
-    return rank_of_kind(args, true, read_key(keys, (int)args->keys.bytes, at));
+    word sign = (word)args->order.sign;
+    return real_key == sign || (real_key & (sign - 1)) > (word)args->order.nan_above;
+}
+
+/* Undoes the order of a whole word, for a key that its rank does not hide. */
+typedef struct {
+    word if_clear, if_set; /* the bits to flip, by the rank's top bit */
+} key_decoder;
+
+DEVICE key_decoder make_decoder(word sign, word flip)
+{
+    word negative = (sign ? WORD_MAX : 0) ^ flip, positive = sign ^ flip;
+    key_decoder decoder = {flip & sign ? positive : negative, flip & sign ? negative : positive};
+    return decoder;
+}
+
+DEVICE word decode_key(key_decoder decoder, word rank)
+{
+    return rank ^ (rank >> (KEY_BITS - 1) ? decoder.if_set : decoder.if_clear);
+}
+
+/* The real number that has this rank in ascending order. */
+DEVICE real value_of_rank(word rank)
+{
+    word bits = decode_key(make_decoder(~(WORD_MAX >> 1), 0), rank);
+    real value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* Fixed pseudo-random bits, to keep samples out of step with any pattern in the data. */

@@ -64,8 +64,8 @@ DEVICE bool merge_moves_run(const entry_list *list, int middle)
            entry_start(load_entry(list, run_begin() + RUN - 1)) >= entry_start(crossing);
 }
 
-DEVICE void merge_sort_tile(entry_list *list, const thread_run *run, int count,
-                            uint32_t moves[STRIPES])
+/* A barrier must follow. */
+DEVICE void merge_sort_tile(entry_list *list, const thread_run *run, int count)
 {
     entry entries[RUN];
     int total = padded_count(count);
@@ -78,18 +78,13 @@ DEVICE void merge_sort_tile(entry_list *list, const thread_run *run, int count,
         sync_block();
         if (changed)
             store_run(list, entries);
-        sync_block();
         if (threads * RUN >= total)
-            break;
+            return;
+        sync_block();
         int begin = (thread_index() & -(2 * threads)) * RUN, middle = begin + threads * RUN;
         changed = run->active && middle < total && merge_moves_run(list, middle);
         if (changed)
             merge_run(list, begin, middle, usw_min(middle + threads * RUN, total), entries);
-    }
-    UNROLL for (int i = 0; i < STRIPES; i++)
-    {
-        int slot = i * SORT_THREADS + thread_index();
-        moves[i] = slot < count ? make_move(slot, entry_position(load_entry(list, slot))) : NO_MOVE;
     }
 }
 

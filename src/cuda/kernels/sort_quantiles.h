@@ -71,14 +71,33 @@ DEVICE void describe_bucket(binning_tables *tables, const word *samples, int buc
     write_cell(node + SECOND_CELL, middle, end, next - floor - !last);
 }
 
-DEVICE void build_quantiles(const sort_args *args, const char *staged, int count,
-                            binning_tables *tables)
+/* Where this thread takes its sample. */
+DEVICE int sample_position(int count)
 {
     uint32_t thread = (uint32_t)thread_index();
-    uint32_t at = (thread * count + multiply_high(scramble(thread), count)) / SORT_THREADS;
-    const word *samples = sort_samples(tables, read_rank(args, staged, at));
+    return (int)((thread * count + multiply_high(scramble(thread), count)) / SORT_THREADS);
+}
+
+/* The block keeps its last map for the next tile, a share in each thread's registers. */
+enum { KEPT_WORDS = (QUANTILE_WORDS + SORT_THREADS - 1) / SORT_THREADS };
+
+DEVICE void build_quantiles(binning_tables *tables, word sample, word kept[KEPT_WORDS])
+{
+    const word *samples = sort_samples(tables, sample);
     if (thread_index() <= SPLITTERS)
         describe_bucket(tables, samples, thread_index());
+    sync_block();
+    UNROLL for (int i = 0, at = thread_index(); i < KEPT_WORDS; i++, at += SORT_THREADS) kept[i] =
+        at < QUANTILE_WORDS ? tables->quantiles[at].floor : 0;
+}
+
+DEVICE void restore_quantiles(binning_tables *tables, const word kept[KEPT_WORDS])
+{
+    UNROLL for (int i = 0, at = thread_index(); i < KEPT_WORDS; i++, at += SORT_THREADS)
+    {
+        if (at < QUANTILE_WORDS)
+            tables->quantiles[at].floor = kept[i];
+    }
     sync_block();
 }
 

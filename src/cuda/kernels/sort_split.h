@@ -13,138 +13,143 @@
 
 #include "cuda/kernels/sort_groups.h"
 
-enum { RUNS_PER_LANE = (MAX_FAN_IN + WARP - 1) / WARP, NO_RUN = MAX_FAN_IN + WARP };
+enum { MAX_LANE_RUNS = (MAX_FAN_IN + WARP - 1) / WARP };
 
-typedef struct {
-    int taken, length; /* `taken` is negative while only the imagined items are */
-    word last, next;   /* the samples on either side, where they exist */
-} run_cursor;
+/* A lane holds consecutive runs, so that among equal keys the lowest lane is the earliest. */
+#define FOR_LANE_RUNS(i, state)                                                                    \
+    UNROLL for (int i = 0; i < MAX_LANE_RUNS && i < (state)->lane_runs; i++)
 
 typedef struct {
     const sort_args *args;
-    const char *keys;
+    const char *keys; /* of the lane's first run */
     int run_items, stride;
-    int per_lane; /* a constant, so that few runs cost little */
-    run_cursor cursors[RUNS_PER_LANE];
+    int lane_runs, key_bytes; /* constants, as a rule */
+    int taken[MAX_LANE_RUNS]; /* negative while only imagined items are */
+    int length[MAX_LANE_RUNS];
+    /* The samples on either side: 0 where there is no last one, and all ones for no next. */
+    word last[MAX_LANE_RUNS], next[MAX_LANE_RUNS];
 } run_splitter;
 
-typedef struct {
-    word rank;
-    uint32_t run;
-} run_sample;
-
-DEVICE word sample_at(const run_splitter *state, int i, int at)
+DEVICE word sample_at(const run_splitter *state, int i, int length, int at)
 {
-    if ((uint32_t)at >= (uint32_t)state->cursors[i].length)
-        return 0;
-    int64_t run = i * WARP + lane_index();
-    return read_rank(state->args, state->keys, run * state->run_items + at);
+    if ((uint32_t)at >= (uint32_t)length)
+        return at < 0 ? 0 : WORD_MAX;
+    word key = read_key(state->keys, state->key_bytes,
+                        (uint32_t)i * (uint32_t)state->run_items + (uint32_t)at);
+    return rank_of_kind(state->args, true, key);
 }
 
-/* The least sample not taken or, with everything complemented, the greatest one taken. */
-DEVICE run_sample edge_sample(const run_splitter *state, bool untaken)
+/* The least sample not taken, or the greatest one taken. */
+typedef struct {
+    word rank;
+    int lane;  /* negative if there is no such sample */
+    int which; /* of that lane's runs; valid there */
+} edge_sample;
+
+DEVICE edge_sample find_edge(const run_splitter *state, bool untaken)
 {
-    run_sample best = {WORD_MAX, UINT32_MAX};
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
+    word least = WORD_MAX;
+    FOR_LANE_RUNS(i, state) least = usw_min(least, untaken ? state->next[i] : ~state->last[i]);
+    least = warp_least(least);
+    edge_sample edge = {untaken ? least : ~least, 0, -1};
+    FOR_LANE_RUNS(j, state)
     {
-        const run_cursor *cursor = &state->cursors[i];
-        uint32_t run = (uint32_t)(i * WARP + lane_index());
-        word rank = untaken ? cursor->next : ~cursor->last;
-        bool exists = untaken ? cursor->taken + state->stride <= cursor->length : cursor->taken > 0;
-        run = untaken ? run : NO_RUN - run;
-        if (exists && (rank < best.rank || (rank == best.rank && run < best.run))) {
-            best.rank = rank;
-            best.run = run;
-        }
+        int i = untaken ? state->lane_runs - 1 - j : j;
+        if (untaken
+                ? state->next[i] == edge.rank && state->taken[i] + state->stride <= state->length[i]
+                : state->last[i] == edge.rank && state->taken[i] > 0)
+            edge.which = i;
     }
-    word rank = warp_least(best.rank);
-    uint32_t run = warp_min(best.rank == rank ? best.run : UINT32_MAX);
-    run_sample edge = {untaken ? rank : ~rank, untaken || run == UINT32_MAX ? run : NO_RUN - run};
+    uint32_t lanes = warp_ballot(edge.which >= 0);
+    edge.lane = 31 - leading_zeros(untaken ? lanes & -lanes : lanes);
     return edge;
 }
 
 /* Takes one sample, or gives one back. False if there is none. */
 DEVICE bool step_split(run_splitter *state, bool take)
 {
-    uint32_t run = edge_sample(state, take).run;
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
+    edge_sample edge = find_edge(state, take);
+    int which = edge.lane == lane_index() ? edge.which : -1, taken = 0, length = 0;
+    FOR_LANE_RUNS(i, state)
     {
-        run_cursor *cursor = &state->cursors[i];
-        if (run != (uint32_t)(i * WARP + lane_index()))
-            continue;
-        if (take) {
-            cursor->taken += state->stride;
-            cursor->last = cursor->next;
-            cursor->next = sample_at(state, i, cursor->taken + state->stride - 1);
-        } else {
-            cursor->taken -= state->stride;
-            cursor->next = cursor->last;
-            cursor->last = sample_at(state, i, cursor->taken - 1);
+        if (i == which) {
+            taken = state->taken[i] += take ? state->stride : -state->stride;
+            length = state->length[i];
         }
     }
-    return run != UINT32_MAX;
+    word further = sample_at(state, which, length, taken - 1 + (take ? state->stride : 0));
+    FOR_LANE_RUNS(i, state)
+    {
+        if (i == which) {
+            state->last[i] = take ? edge.rank : further;
+            state->next[i] = take ? further : edge.rank;
+        }
+    }
+    return edge.lane >= 0;
 }
 
 /* Returns how many of the new samples fall among the taken ones. */
 DEVICE int halve_stride(run_splitter *state)
 {
-    run_sample greatest = edge_sample(state, false);
     state->stride /= 2;
-    word middles[RUNS_PER_LANE];
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++) middles[i] =
-        sample_at(state, i, state->cursors[i].taken + state->stride - 1);
+    word middles[MAX_LANE_RUNS];
+    FOR_LANE_RUNS(i, state)
+    middles[i] = sample_at(state, i, state->length[i], state->taken[i] + state->stride - 1);
+    edge_sample greatest = find_edge(state, false);
+    /* How many of this lane's runs come before the greatest sample's. */
+    int earlier = lane_index() < greatest.lane    ? MAX_LANE_RUNS
+                  : lane_index() == greatest.lane ? greatest.which
+                                                  : 0;
     uint32_t taken = 0;
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < state->per_lane; i++)
+    FOR_LANE_RUNS(i, state)
     {
-        run_cursor *cursor = &state->cursors[i];
-        int end = cursor->taken + state->stride;
-        bool less =
-            middles[i] < greatest.rank ||
-            (middles[i] == greatest.rank && (uint32_t)(i * WARP + lane_index()) < greatest.run);
-        if (end <= 0 || (end <= cursor->length && greatest.run != UINT32_MAX && less)) {
-            cursor->taken = end;
-            cursor->last = middles[i];
+        int end = state->taken[i] + state->stride;
+        bool less = middles[i] < greatest.rank ||
+                    (middles[i] == greatest.rank && i < earlier && end <= state->length[i]);
+        if (end <= 0 || less) {
+            state->taken[i] = end;
+            state->last[i] = middles[i];
             taken++;
         } else {
-            cursor->next = middles[i];
+            state->next[i] = middles[i];
         }
     }
     return (int)warp_sum(taken);
 }
 
-DEVICE void split_runs(const sort_args *args, const char *keys, const run_group *group,
-                       int per_lane, uint32_t *splits)
+DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
+                       const run_group *group, int lane_runs, uint32_t *splits)
 {
     int stride_bits = 32 - leading_zeros((uint32_t)group->run_items - 1);
-    run_splitter state = {args, keys, group->run_items, 1 << stride_bits, per_lane, {{0, 0, 0, 0}}};
+    int first_run = lane_index() * lane_runs;
+    keys += (int64_t)usw_min(first_run, group->runs - 1) * group->run_items * key_bytes;
+    run_splitter state = {
+        args, keys, group->run_items, 1 << stride_bits, lane_runs, key_bytes, {0}, {0}, {0}, {0}};
     uint32_t phases_high = 0, phases_low = 0;
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < per_lane; i++)
+    FOR_LANE_RUNS(i, &state)
     {
-        int run = i * WARP + lane_index();
+        int run = first_run + i;
         uint32_t phase = run < group->runs ? scramble((uint32_t)run) >> (32 - stride_bits) : 0;
-        state.cursors[i].taken = -(int)phase;
-        state.cursors[i].length = run_length(group, run);
-        state.cursors[i].next = sample_at(&state, i, state.stride - (int)phase - 1);
+        state.taken[i] = -(int)phase;
+        state.length[i] = run_length(group, run);
+        state.next[i] = sample_at(&state, i, state.length[i], state.stride - (int)phase - 1);
         phases_high += phase >> 16;
         phases_low += phase & 0xffff;
     }
     int64_t wanted = group->rank + ((int64_t)warp_sum(phases_high) << 16) + warp_sum(phases_low);
     for (;; stride_bits--) {
-        int64_t hidden = (int64_t)group->runs * (state.stride - 1) / 2;
-        int steps = (int)((wanted - hidden + state.stride / 2) >> stride_bits);
-        for (; steps > 0 && step_split(&state, true); steps--)
-            wanted -= state.stride;
-        for (; steps < 0 && step_split(&state, false); steps++)
-            wanted += state.stride;
+        int64_t hidden = (int64_t)group->runs * (state.stride - 1) >> 1;
+        int steps = (int)((wanted - hidden + state.stride / 2) >> stride_bits), made = 0;
+        NO_UNROLL while (made < steps && step_split(&state, true)) made++;
+        NO_UNROLL while (made > steps && step_split(&state, false)) made--;
         if (stride_bits == 0)
             break;
-        int taken = halve_stride(&state);
-        wanted -= (int64_t)taken * state.stride;
+        wanted -= (int64_t)(2 * made + halve_stride(&state)) * (1 << (stride_bits - 1));
     }
-    UNROLL for (int i = 0; i < RUNS_PER_LANE && i < per_lane; i++)
+    FOR_LANE_RUNS(i, &state)
     {
-        if (i * WARP + lane_index() < group->runs)
-            splits[i * WARP + lane_index()] = (uint32_t)state.cursors[i].taken;
+        if (first_run + i < group->runs)
+            splits[first_run + i] = (uint32_t)state.taken[i];
     }
 }
 
@@ -157,13 +162,18 @@ DEVICE void split_for_tile(const sort_args *args, int64_t end, uint32_t id)
     run_group group = group_of_tile(&tile, args->pass);
     if (group.rank == 0)
         return;
-    const char *keys = args->keys.at[buffer_after_pass(tile.plan, args->pass - 1)] +
-                       group.begin * args->keys.bytes;
+    int key_bytes = KEY_BITS == 64 ? 8 : (int)args->keys.bytes;
+    const char *keys =
+        args->keys.at[buffer_after_pass(tile.plan, args->pass - 1)] + group.begin * key_bytes;
     uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
-    if (group.runs <= WARP)
-        split_runs(args, keys, &group, 1, splits);
+    if (key_bytes != sizeof(word))
+        split_runs(args, keys, key_bytes, &group, MAX_LANE_RUNS, splits);
+    else if (group.runs <= WARP)
+        split_runs(args, keys, sizeof(word), &group, 1, splits);
+    else if (group.runs <= (MAX_LANE_RUNS - 1) * WARP)
+        split_runs(args, keys, sizeof(word), &group, MAX_LANE_RUNS - 1, splits);
     else
-        split_runs(args, keys, &group, RUNS_PER_LANE, splits);
+        split_runs(args, keys, sizeof(word), &group, MAX_LANE_RUNS, splits);
 }
 
 #endif

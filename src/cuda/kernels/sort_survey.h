@@ -4,16 +4,24 @@
 
 #include "cuda/kernels/sort_tile.h"
 
-/* Adding this rounds a small float to an integer, which is then the low bits of the sum. */
-#define ROUNDER 12582912.0f
+/* What the threads find out about a tile, as bits. */
+enum { FOUND_FALL = 1, FOUND_HIDDEN_KEY = 2, FOUND_GAP = 4 };
 
 DEVICE void read_keys(word keys[RUN], const char *staged, int key_bytes)
 {
     UNROLL for (int i = 0; i < RUN; i++) keys[i] = read_key(staged, key_bytes, run_begin() + i);
 }
 
-DEVICE void read_ranks(const sort_args *args, const char *staged, word ranks[RUN])
+/* The shift makes the ranks of a bit range consecutive numbers. */
+DEVICE word tile_rank(const sort_args *args, word key)
 {
+    return rank_of_kind(args, true, key) >> args->first_bit;
+}
+
+/* Padding is stale memory. What it seems to hide costs only time. */
+DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, word ranks[RUN])
+{
+    bool hidden = false;
     if (KEY_BITS == 64 || args->keys.bytes == 4)
         read_keys(ranks, staged, 4);
     else if (args->keys.bytes == 2)
@@ -21,10 +29,38 @@ DEVICE void read_ranks(const sort_args *args, const char *staged, word ranks[RUN
     else
         read_keys(ranks, staged, 1);
     if ((word)args->order.sign) {
-        UNROLL for (int i = 0; i < RUN; i++) ranks[i] = rank_of_kind(args, true, ranks[i]);
+        UNROLL for (int i = 0; i < RUN; i++)
+        {
+            hidden |= rank_hides_key(args, ranks[i]);
+            ranks[i] = rank_of_kind(args, true, ranks[i]);
+        }
     } else {
         UNROLL for (int i = 0; i < RUN; i++) ranks[i] = rank_of_kind(args, false, ranks[i]);
     }
+    if (args->first_bit) {
+        UNROLL for (int i = 0; i < RUN; i++) ranks[i] >>= args->first_bit;
+    }
+    return hidden ? FOUND_HIDDEN_KEY : 0;
+}
+
+DEVICE bool falls_within(const thread_run *run, int begin, int end)
+{
+    uint32_t falls = 0;
+    UNROLL for (int i = begin; i < end; i++) falls |=
+        run->ranks[i] < run->ranks[i - 1] ? 1U << i : 0;
+    return falls & ~run->heads;
+}
+
+/* Unsorted keys nearly always show it in a warp's first few. */
+DEVICE uint32_t find_fall(const sort_args *args, const char *staged, const thread_run *run)
+{
+    enum { GLANCE = 3 };
+    if (warp_ballot(falls_within(run, 1, GLANCE)) || falls_within(run, GLANCE, RUN))
+        return FOUND_FALL;
+    if (run->heads & 1)
+        return 0;
+    word previous = tile_rank(args, read_key(staged, (int)args->keys.bytes, run_begin() - 1));
+    return run->ranks[0] < previous ? FOUND_FALL : 0;
 }
 
 DEVICE rank_bounds join_bounds(rank_bounds a, rank_bounds b)
@@ -33,33 +69,18 @@ DEVICE rank_bounds join_bounds(rank_bounds a, rank_bounds b)
     return both;
 }
 
-typedef struct {
-    rank_bounds before_first_head, from_last_head;
-    bool falls;
-} run_summary;
-
-DEVICE run_summary summarize_run(const word ranks[RUN], uint32_t heads, word previous)
+DEVICE rank_bounds bounds_within(const word ranks[RUN], int begin, int end)
 {
-    run_summary summary = {{WORD_MAX, WORD_MAX}, {WORD_MAX, WORD_MAX}, false};
-    uint32_t first_head = heads & -heads;
-    word least = WORD_MAX, greatest = 0, early_least = WORD_MAX, early_greatest = 0;
+    word least = WORD_MAX, greatest = 0;
     UNROLL for (int i = 0; i < RUN; i++)
     {
-        bool head = heads >> i & 1;
-        if (first_head >> i & 1) {
-            early_least = least;
-            early_greatest = greatest;
+        if (i >= begin && i < end) {
+            least = usw_min(least, ranks[i]);
+            greatest = usw_max(greatest, ranks[i]);
         }
-        summary.falls |= !head && ranks[i] < previous;
-        previous = ranks[i];
-        least = head ? ranks[i] : usw_min(least, ranks[i]);
-        greatest = head ? ranks[i] : usw_max(greatest, ranks[i]);
     }
-    summary.before_first_head.least = early_least;
-    summary.before_first_head.not_greatest = ~early_greatest;
-    summary.from_last_head.least = least;
-    summary.from_last_head.not_greatest = ~greatest;
-    return summary;
+    rank_bounds bounds = {least, (word)~greatest};
+    return bounds;
 }
 
 DEVICE rank_bounds bounds_from_below(rank_bounds mine, int distance)
@@ -69,77 +90,78 @@ DEVICE rank_bounds bounds_from_below(rank_bounds mine, int distance)
     return below;
 }
 
-/* The highest set bit, or 0 if there is none. */
-DEVICE int last_bit(uint32_t bits)
+DEVICE rank_bounds bounds_of_warp(rank_bounds mine)
 {
-    return 31 - leading_zeros(bits | 1);
+    rank_bounds all = {warp_least(mine.least), warp_least(mine.not_greatest)};
+    return all;
 }
 
-DEVICE void write_spreads(binning_tables *tables, int start, int length, rank_bounds bounds)
+/* Publishes the bounds of the warp's last segment. A thread with a head gets back those of the
+ * segment that its first head ends, as far as that lies in the warp. */
+DEVICE rank_bounds scan_bounds(const thread_run *run, binning_tables *tables)
 {
-    float last = (float)(length - 1),
-          ranks = (float)(word)(~bounds.not_greatest - bounds.least) + 1;
-    segment_spread spread = {bounds.least, last / ranks, 1 / (float)length, ROUNDER + (float)start};
-    tables->spreads[BY_LINEAR_BINS][(uint32_t)start / RUN] = spread;
-    spread.scale = last * (1.0f / (SORT_THREADS + 1));
-    tables->spreads[BY_SAMPLED_BINS][(uint32_t)start / RUN] = spread;
-}
-
-typedef struct {
-    bool unsorted, has_long_segment;
-} tile_survey;
-
-/* Fills in `run->entering`, and the spreads of the segments that leave a thread's run. Bounds are
- * scanned forward, so the thread that holds the next head is the one that knows a segment whole. */
-DEVICE tile_survey survey_tile(const sort_args *args, const char *staged, thread_run *run,
-                               binning_tables *tables)
-{
-    uint32_t head_lanes = warp_ballot(run->heads);
-    run_summary summary = {{0, 0}, {0, 0}, false};
-    if (run->active) {
-        word previous = read_rank(args, staged, usw_max(run_begin() - 1, 0));
-        read_ranks(args, staged, run->ranks);
-        summary = head_lanes ? summarize_run(run->ranks, run->heads, previous)
-                             : summarize_run(run->ranks, 0, previous);
+    int lane = lane_index();
+    if (!run->warp_has_heads) {
+        rank_bounds bounds = bounds_of_warp(bounds_within(run->ranks, 0, RUN));
+        if (lane == 0)
+            tables->warp_bounds[warp_index()] = bounds;
+        return bounds;
     }
-
-    int lane = lane_index(), last_head = run_begin() + last_bit(run->heads);
-    int reach = lane - last_bit(head_lanes << (31 - lane) >> (31 - lane));
-    rank_bounds bounds = summary.from_last_head;
+    rank_bounds early = bounds_within(run->ranks, 0, trailing_zeros(run->heads));
+    rank_bounds bounds = bounds_within(run->ranks, last_bit(run->heads), RUN);
+    int reach = lane - last_bit(warp_ballot(run->heads) & (UINT32_MAX >> (31 - lane)));
     UNROLL for (int distance = 1; distance < WARP; distance *= 2)
     {
         rank_bounds below = bounds_from_below(bounds, distance);
         if (distance <= reach)
             bounds = join_bounds(bounds, below);
     }
-    int warp_start = (int)warp_read((uint32_t)last_head, last_bit(head_lanes));
-    if (lane == WARP - 1) {
+    if (lane == WARP - 1)
         tables->warp_bounds[warp_index()] = bounds;
-        tables->warp_starts[warp_index()] = head_lanes ? warp_start : 0;
-    }
-    uint32_t earlier_heads = head_lanes & ((1U << lane) - 1);
-    run->entering = (int)warp_read((uint32_t)last_head, last_bit(earlier_heads));
     bounds = bounds_from_below(bounds, 1);
-    bounds = lane ? join_bounds(bounds, summary.before_first_head) : summary.before_first_head;
+    return lane ? join_bounds(bounds, early) : early;
+}
 
-    tile_survey survey = {sync_block_any(summary.falls), false};
+/* Real keys that span more than two powers of two, and are finite. */
+DEVICE bool spans_exponents(const sort_args *args, rank_bounds bounds)
+{
+    word greatest = ~bounds.not_greatest, two_binades = (word)2 << (KEY_BITS == 32 ? 23 : 52);
+    return args->order.sign >> (KEY_BITS - 1) && greatest - bounds.least > two_binades &&
+           value_of_rank(greatest) - value_of_rank(bounds.least) < (real)INFINITY;
+}
 
-    bool earlier_warp = lane < warp_index();
-    int start = (int)warp_max(earlier_warp ? (uint32_t)tables->warp_starts[lane] : 0);
-    rank_bounds carried = {WORD_MAX, WORD_MAX};
-    if (earlier_warp && start < (lane + 1) * WARP * RUN)
-        carried = tables->warp_bounds[lane];
-    carried.least = warp_least(carried.least);
-    carried.not_greatest = warp_least(carried.not_greatest);
-    if (!earlier_heads) {
-        run->entering = start;
-        bounds = join_bounds(bounds, carried);
+/* After a barrier, finishes what scan_bounds began: the thread that holds the next head knows a
+ * segment whole, and writes its extent. Returns whether some segment's keys span exponents. */
+DEVICE bool write_extents(const sort_args *args, const thread_run *run, rank_bounds bounds,
+                          binning_tables *tables)
+{
+    bool spans = false;
+    if (run->warp_has_heads) {
+        /* Only the warp's first head can end a segment that began in an earlier warp. */
+        int lane = lane_index(), start = (int)warp_read((uint32_t)run->entering, 0);
+        rank_bounds carried = {WORD_MAX, WORD_MAX};
+        if (lane < warp_index() && start < (lane + 1) * WARP * RUN)
+            carried = tables->warp_bounds[lane];
+        carried = bounds_of_warp(carried);
+        segment_extent extent = {run->entering == start ? join_bounds(bounds, carried) : bounds,
+                                 run->entering,
+                                 run_begin() + trailing_zeros(run->heads) - run->entering};
+        if (run->heads && extent.length > 0) {
+            tables->extents[(uint32_t)extent.start / RUN] = extent;
+            spans = spans_exponents(args, extent.bounds);
+        }
     }
-    int length = run->heads ? run_begin() + trailing_zeros(run->heads) - run->entering : 0;
-    if (length)
-        write_spreads(tables, run->entering, length, bounds);
-    survey.has_long_segment = sync_block_any(length > DIRECT_LENGTH);
-    return survey;
+    return sync_block_any(spans);
+}
+
+/* Every thread gets what any has found. */
+DEVICE uint32_t share_findings(tile_memory *memory, uint32_t found)
+{
+    found = warp_or(found);
+    if (lane_index() == 0)
+        memory->warp_findings[warp_index()] = (uint8_t)found;
+    sync_block();
+    return warp_or(memory->warp_findings[lane_index() % WARPS]);
 }
 
 #endif

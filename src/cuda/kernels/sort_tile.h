@@ -8,9 +8,10 @@ enum {
     WARPS = SORT_THREADS / WARP,
     STRIPES = (TILE + SORT_THREADS - 1) / SORT_THREADS,
     /* Threads take whole runs, the last of which holds padding, and ranking reads past them. */
-    SLOTS = ((TILE / RUN + 1) * RUN + RANK_STEP + 3) / 4 * 4,
+    SLOTS = ((TILE / RUN + 1) * RUN + RANK_STEP + 4) / 4 * 4,
     COUNTER_VECTORS = (SLOTS / 4 + SORT_THREADS - 1) / SORT_THREADS | 1,
     SPLITTERS = (1 << SPLITTER_LEVELS) - 1,
+    QUANTILE_WORDS = 5 * (SPLITTERS + 1),
 };
 static_assert(TILE / RUN + 1 < SORT_THREADS, "a thread must be left to close the padding");
 
@@ -20,7 +21,7 @@ typedef struct {
     int64_t source;        /* of the first run that it reads from */
     int64_t segment_begin; /* of the segment that holds its first item */
     int64_t first_segment, end_segment;
-    int count; /* negative when no job is left */
+    int count; /* 0 when no job is left */
     int pieces, run_items;
     bool packed; /* it may hold several segments */
     uint8_t from, to;
@@ -29,16 +30,15 @@ typedef struct {
     uint16_t starts[MAX_FAN_IN + 2];
 } tile_job;
 
-/* How a segment's items are spread over its slots; see sort_bins.h. */
-typedef struct __attribute__((aligned(sizeof(word) == 4 ? 16 : 8))) {
-    word least;
-    float scale, step, origin;
-} segment_spread;
-
 /* The least and the greatest rank. The latter is complemented, so that both are minimums. */
 typedef struct {
     word least, not_greatest;
 } rank_bounds;
+
+typedef struct {
+    rank_bounds bounds;
+    int start, length;
+} segment_extent;
 
 /* One type, so that a single pointer reaches all of a bucket's fields; see sort_quantiles.h. */
 typedef union {
@@ -46,18 +46,23 @@ typedef union {
     float number;
 } quantile_word;
 
-typedef enum { BY_LINEAR_BINS, BY_SAMPLED_BINS, BY_MERGING } sort_method;
-
 typedef struct {
     vector16 counters[SLOTS / 4 + COUNTER_VECTORS];
-    /* Per method, and per thread for the last segment that starts in its run. */
-    segment_spread spreads[BY_MERGING][SORT_THREADS];
+    segment_extent extents[SORT_THREADS]; /* of the last segment that starts in each run */
     rank_bounds warp_bounds[WARPS];
-    int warp_starts[WARPS];
     uint32_t warp_counts[WARPS], warp_squares[WARPS];
     word samples[2][SORT_THREADS];
-    quantile_word quantiles[5 * (SPLITTERS + 1)];
+    quantile_word quantiles[QUANTILE_WORDS];
 } binning_tables;
+
+/* The ways to sort a tile, cheapest first. Each is tried until one does not crowd. */
+typedef enum { BY_RANGE, BY_KEPT_QUANTILES, BY_NEW_QUANTILES, BY_MERGING } sort_method;
+
+typedef struct {
+    uint8_t first, last, before_last; /* sort_methods: to try next, and that recent tiles needed */
+    uint8_t tiles;
+    bool has_quantiles;
+} method_history;
 
 /* An entry is ordered by the first slot of its bin or segment, then by rank, then by its position
  * in the tile. No two are equal, so any way of sorting them is stable. */
@@ -79,13 +84,17 @@ DEVICE uint32_t entry_position(entry item)
 {
     return (uint32_t)item & 0xffff;
 }
-DEVICE int minus_entry_less(int count, entry a, entry b)
+DEVICE word entry_rank(entry item)
 {
-    return minus_less(count, a, b);
+    return (word)(item >> 16);
+}
+DEVICE int start_in_slot(const entry_list *list, int slot)
+{
+    return ((const uint16_t *)&list->packed[slot])[3];
 }
 DEVICE bool entry_less(entry a, entry b)
 {
-    return a < b;
+    return less62(a, b);
 }
 DEVICE entry load_entry(const entry_list *list, int slot)
 {
@@ -118,14 +127,17 @@ DEVICE uint32_t entry_position(entry item)
 {
     return item.low & 0xffff;
 }
-/* No `high` is all ones, so the sum cannot wrap. */
 DEVICE bool entry_less(entry a, entry b)
 {
-    return a.high < b.high + (a.low < b.low);
+    return less62(a.high, b.high) | (!less62(b.high, a.high) & (a.low < b.low));
 }
-DEVICE int minus_entry_less(int count, entry a, entry b)
+DEVICE word entry_rank(entry item)
 {
-    return minus_less(count, a.high, b.high + (a.low < b.low));
+    return item.high << 16 | item.low >> 16;
+}
+DEVICE int start_in_slot(const entry_list *list, int slot)
+{
+    return ((const uint16_t *)&list->high[slot])[3];
 }
 DEVICE entry load_entry(const entry_list *list, int slot)
 {
@@ -140,17 +152,21 @@ DEVICE void store_entry(entry_list *list, int slot, entry item)
 #endif
 
 typedef struct {
-    /* Staged items are shifted by up to a vector, to share their source's alignment. */
-    vector16 keys[SLOTS * sizeof(word) / 16 + 1];
+    /* The keys. Once they are in registers: a payload, or the position of each slot's item. Staged
+     * items are shifted by up to a vector, to share their source's alignment. */
+    vector16 staging[SLOTS * sizeof(word) / 16 + 1];
     union {
         binning_tables tables;
         entry_list entries;
-        vector16 slices[TILE * 8 / 16 + 1];
-        uint16_t segment_starts[SLOTS];
+        vector16 slices[SLOTS * 8 / 16];
     } work;
     pass_work pass;
     tile_job jobs[2];
     uint32_t heads[SLOTS / 32 + 2]; /* zero between jobs */
+    uint16_t warp_starts[WARPS];
+    uint8_t warp_findings[WARPS];
+    uint32_t chunks_taken, ticket;
+    method_history history;
 } tile_memory;
 static_assert(sizeof(tile_memory) <= SORT_SHARED_BYTES, "the tile must fit");
 
@@ -160,6 +176,7 @@ typedef struct {
     uint32_t heads; /* bit i: a segment starts at slot i of the run */
     int entering;   /* where the segment of the slot before the run starts */
     bool active;    /* it holds an item or the first slot of padding */
+    bool warp_has_heads;
 } thread_run;
 
 DEVICE int run_begin(void)
@@ -179,11 +196,10 @@ DEVICE int start_at(const thread_run *run, int i, int previous)
     return run->heads >> i & 1 ? run_begin() + i : previous;
 }
 
-/* The result of sorting: an item's slot in the high half, and its position in the low. */
-#define NO_MOVE 0xffff0000U
-DEVICE uint32_t make_move(int slot, uint32_t position)
+/* The highest set bit, or 0 if there is none. */
+DEVICE int last_bit(uint32_t bits)
 {
-    return (uint32_t)slot << 16 | position;
+    return 31 - leading_zeros(bits | 1);
 }
 
 #endif

@@ -18,13 +18,11 @@ enum {
     /* A small sort is spread over this many tiles, unless they would be smaller than the least. */
     LEAST_WINDOWS = 128,
     LEAST_WINDOW_ITEMS = 1024,
-    /* Segments up to this long are cheaper to rank directly than to spread over bins. */
-    DIRECT_LENGTH = 16,
     /* The mean number of items in an item's bin above which the next method is cheaper. */
     LINEAR_CROWDING = 10,
     SAMPLED_CROWDING = 48,
-    /* 127 splitters from 512 samples: averaging four gaps evens out the bins. */
-    SPLITTER_LEVELS = 7,
+    /* 63 splitters from 512 samples: averaging eight gaps evens out the bins. */
+    SPLITTER_LEVELS = 6,
 };
 #else
 enum {
@@ -37,7 +35,7 @@ enum {
     MAX_FAN_IN = 34,
     LEAST_WINDOWS = 4,
     LEAST_WINDOW_ITEMS = 64,
-    DIRECT_LENGTH = 4,
+
     LINEAR_CROWDING = 4,
     SAMPLED_CROWDING = 7,
     SPLITTER_LEVELS = 4,
@@ -52,6 +50,8 @@ enum {
     METHOD_RETRY_TILES = 16,
     /* Entries that an item is compared with between two looks for the end of its bin. */
     RANK_STEP = 4,
+    /* Rows of 32 entries that a warp ranks at a time, so that their loads overlap. */
+    CHUNK_ROWS = 4,
     PLAN_THREADS = 128,
     SPLIT_THREADS = 128,
     SPLIT_BLOCKS_PER_SM = 10,
