@@ -128,8 +128,3 @@ usw_status restore_capture_rules(CUstreamCaptureMode previous, usw_status status
     return first_failure(status, driver.cuThreadExchangeStreamCaptureMode(&previous),
                          "restoring the capture mode");
 }
-
-usw_status no_host_memory(size_t bytes)
-{
-    return fail(USW_NO_MEMORY, "could not allocate %zu bytes of host memory", bytes);
-}

@@ -92,6 +92,10 @@ static inline void *device_pointer(CUdeviceptr address)
     return (void *)address; /* NOLINT(performance-no-int-to-ptr): the driver's own convention */
 }
 
-usw_status no_host_memory(size_t bytes);
+static inline usw_status no_host_memory(size_t bytes)
+{
+    fail(USW_NO_MEMORY, "could not allocate %zu bytes of host memory", bytes);
+    return USW_NO_MEMORY;
+}
 
 #endif

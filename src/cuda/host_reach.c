@@ -50,10 +50,9 @@ usw_status cuda_check_host_reach(const footprint *arrays)
         if (query(2, names, (void *[]){&type, &managed}, (CUdeviceptr)array->at) != CUDA_SUCCESS)
             break;
         if (type == CU_MEMORYTYPE_DEVICE && !managed)
-            return fail(
-                USW_INVALID,
-                "%s (%p) is device memory, which a CPU queue cannot reach; use usw_cuda()",
-                array->field, array->at);
+            return fail(USW_INVALID,
+                        "%s (%p) is device memory, which a CPU queue cannot reach; use usw_cuda()",
+                        array->field, array->at);
     }
     return USW_OK;
 }

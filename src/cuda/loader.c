@@ -1,5 +1,6 @@
 #include "cuda/loader.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,10 +111,12 @@ static program **find_link(const recipe_key *key, int architecture)
 static usw_status find_program(const kernel_recipe *recipe, const recipe_key *key, int architecture,
                                const program **found)
 {
-    while ((*found = *find_link(key, architecture))) {
-        if ((*found)->library)
-            return USW_OK;
+    const program *known;
+    while ((known = *find_link(key, architecture)) && !known->library)
         pthread_cond_wait(&program_settled, &loader_lock);
+    if (known) {
+        *found = known;
+        return USW_OK;
     }
 
     size_t bytes = sizeof(program);
@@ -231,8 +234,8 @@ kernel_recipe recipe_of_line(char *line)
 static usw_status load_every_entry(context_state *context, const embedded_file *image)
 {
     enum { MAX_NAME_BYTES = 256, MAX_ENTRIES = 64 };
-    char name[MAX_NAME_BYTES] = "";
-    strncat(name, image->name, sizeof name - 1);
+    char name[MAX_NAME_BYTES];
+    (void)snprintf(name, sizeof name, "%s", image->name);
     kernel_recipe recipe = recipe_of_line(name);
     recipe_key key;
     make_key(&recipe, &key);

@@ -38,7 +38,7 @@ static void perform(const operation *work)
 
 static void append(CUgraph graph, CUuserObject object, const operation *work)
 {
-    size_t bytes = !object && work->kind == RUN_GRID ? work->grid.kernel->argument_bytes : 0;
+    size_t bytes = work->grid.kernel ? work->grid.kernel->argument_bytes : 0;
     graph_entry *entry = new_object(sizeof *entry + bytes);
     if ((entry->object = object))
         object->references++;
