@@ -23,6 +23,8 @@ demo:
 	$(COMPILE) --target csr
 	$(BUILD)/bin/csr
 
+# Tests share the cores, so their idle threads must sleep rather than spin.
+test: export OMP_WAIT_POLICY = passive
 test:
 	$(CONFIGURE) $(CMAKE_FLAGS)
 	$(COMPILE)
