@@ -72,6 +72,15 @@ typedef struct {
     uint64_t least, greatest;
 } rank_range;
 
+/* A map from ranks to words that never falls. It is linear, (rank - origin) * 2^shift; or, for keys
+ * that crowd around the origin, logarithmic in the distance from there, and then spans 32 + shift
+ * bits. */
+typedef struct {
+    bool logarithmic;
+    uint64_t origin;
+    int shift;
+} rank_scale;
+
 /* Segments for the sorting network. The arrays have NETWORK_SLACK items to spare. */
 typedef struct {
     const uint32_t *words;
@@ -123,9 +132,8 @@ typedef struct {
     /* The usual key of each 32-bit rank. */
     void (*unrank)(void *keys, const uint32_t *ranks, size_t key_bytes, size_t count,
                    const key_order *order);
-    /* words[i] = (ranks[i] - least) * 2^shift, rounded down. The shift may be negative. */
     void (*scale)(uint32_t *words, const void *ranks, size_t key_bytes, size_t count,
-                  uint64_t least, int shift);
+                  rank_scale map);
     /* falls[i] = ranks[i + 1] < ranks[i], where `words`, if given, tie. Says if any is set. */
     bool (*find_falls)(uint8_t *falls, const void *ranks, size_t key_bytes, size_t count,
                        const uint32_t *words);

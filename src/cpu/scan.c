@@ -302,15 +302,21 @@ static void plan_traffic(const scan_state *state, scan_block *block, int64_t nex
     look_ahead_to(ahead, item_at(job->segments.keys, first, key_bytes), key_bytes);
 }
 
+static scan_space space_of(const scan_state *state, int worker)
+{
+    arena own = {.base = state->spaces.base + worker * state->space_bytes};
+    scan_space space = lay_out_space(&own, &state->plan);
+    if (state->plan.bare)
+        set_origin(&state->plan, space.prefix);
+    return space;
+}
+
 static void scan_blocks(void *context, int worker, int64_t turn)
 {
     (void)turn;
     scan_state *state = context;
     const scan_plan *plan = &state->plan;
-    arena own = {.base = state->spaces.base + worker * state->space_bytes};
-    scan_space space = lay_out_space(&own, plan);
-    if (plan->bare)
-        set_origin(plan, space.prefix);
+    scan_space space = space_of(state, worker);
     for (int64_t ticket = state->next_ticket++, known = 0, next; ticket < state->blocks;
          known = ticket + 1, ticket = next) {
         scan_block block = block_of(state, ticket);
@@ -329,6 +335,34 @@ static void scan_blocks(void *context, int worker, int64_t turn)
         plan_traffic(state, &block, next, &ahead);
         finish_block(state, &space, &block, ticket);
     }
+}
+
+/* For a bare array that the threads' caches hold. Each thread folds all of its share and then scans
+ * it, so it waits only once, and meets the same items as in a parallel loop before or after. */
+static void scan_share(void *context, int worker, int64_t share)
+{
+    scan_state *state = context;
+    scan_space space = space_of(state, worker);
+    int64_t first = state->blocks * share / state->threads;
+    int64_t end = state->blocks * (share + 1) / state->threads;
+    for (int64_t ticket = first; ticket < end && end < state->blocks; ticket++) {
+        scan_block block = block_of(state, ticket);
+        load_block(&state->plan, &space, &block);
+        state->plan.method.vector->fold(&block.run, space.total);
+        publish(state, &block, ticket, space.total);
+    }
+    for (int64_t ticket = first; ticket < end; ticket++) {
+        scan_block block = block_of(state, ticket);
+        open_block(state, &space, &block, ticket);
+        look_back(state, &block, ticket == first ? 0 : ticket, ticket, space.prefix);
+        finish_block(state, &space, &block, ticket);
+    }
+}
+
+static bool fits_caches(const scan_state *state)
+{
+    return state->threads > 1 && state->plan.bare && state->plan.reads_directly &&
+           state->blocks <= (int64_t)state->threads * CPU_SHARE_BLOCKS;
 }
 
 /* The total of an empty segment is its initial value, if it has one. */
@@ -393,7 +427,7 @@ static usw_status run_scan(scan_state *state)
     if (job->totals && (job->inits || job->has_init || !job->custom))
         share_out(state->threads, usw_div_ceil(job->segments.count, CPU_CHECK_ITEMS),
                   total_empty_segments, plan);
-    share_out(state->threads, state->threads, scan_blocks, state);
+    share_out(state->threads, state->threads, fits_caches(state) ? scan_share : scan_blocks, state);
 
     if (job->checked)
         TRY(finish_offsets(state));

@@ -14,8 +14,7 @@ typedef struct {
     int shares;
     piece items;
     char *to[COLUMNS];
-    uint64_t least;
-    int shift; /* from a rank above the least to its bin */
+    rank_scale bin_of_rank;
     size_t bins, buckets;
     uint16_t bucket_of_bin[1 << CPU_MAX_BIN_BITS];
     size_t bounds[MAX_BUCKETS + 1];
@@ -37,8 +36,8 @@ static const uint32_t *find_bins(const partition *cut, const tile_round *round, 
                                  size_t count)
 {
     rank_keys(cut, round, at, count);
-    cut->plan->kernels->scale(round->words, round->ranks, cut->plan->bytes[KEYS], count, cut->least,
-                              cut->shift);
+    cut->plan->kernels->scale(round->words, round->ranks, cut->plan->bytes[KEYS], count,
+                              cut->bin_of_rank);
     return round->words;
 }
 
@@ -145,12 +144,22 @@ static void copy_share(void *context, int worker, int64_t index)
     const partition *cut = context;
     const sort_plan *plan = cut->plan;
     piece part = part_of(plan, &cut->items, share_begin(cut, index), share_begin(cut, index + 1));
-    for (int column = plan->job->keys_out ? KEYS : VALUES; column < COLUMNS; column++) {
-        size_t bytes = plan->bytes[column];
-        if (bytes && !part.from[column])
-            plan->kernels->number(part.out[column], bytes, part.first_index, NULL, part.length);
-        else if (bytes && part.from[column] != part.out[column])
-            memcpy(part.out[column], part.from[column], part.length * bytes);
+    copy_piece(plan, &part);
+}
+
+/* Logarithmic bins narrow the range less surely, so only the first levels may use them. */
+static void choose_bins(partition *cut, rank_range range, int bin_bits)
+{
+    const piece *items = &cut->items;
+    int dropped = usw_max(bits_to_hold(range.greatest - range.least) - bin_bits, 0);
+    cut->bin_of_rank = (rank_scale){.origin = range.least, .shift = -dropped};
+    cut->bins = ((range.greatest - range.least) >> dropped) + 1;
+    if (dropped == 0 || items->level >= 2)
+        return;
+    crowd sample = find_crowd(cut->plan, items->from[KEYS], items->length);
+    if (sample.spread >> dropped == 0) {
+        cut->bin_of_rank = (rank_scale){true, sample.centre, bin_bits - 32};
+        cut->bins = (size_t)1 << bin_bits;
     }
 }
 
@@ -174,10 +183,7 @@ static void split(partition *cut, size_t least_aim)
 
     /* Many bins to a bucket fill it well, even where keys crowd together. */
     size_t aim = usw_max(least_aim, usw_div_ceil(items->length, (size_t)CPU_FAN_OUT));
-    int bin_bits = usw_min(bits_to_hold(items->length / aim) + 4, CPU_MAX_BIN_BITS);
-    cut->least = range.least;
-    cut->shift = usw_min(bin_bits - bits_to_hold(range.greatest - range.least), 0);
-    cut->bins = ((range.greatest - range.least) >> -cut->shift) + 1;
+    choose_bins(cut, range, usw_min(bits_to_hold(items->length / aim) + 4, CPU_MAX_BIN_BITS));
     share_out(cut->shares, cut->shares, count_share, cut);
     plan_buckets(cut, aim);
 
@@ -186,6 +192,7 @@ static void split(partition *cut, size_t least_aim)
             items->from[column] == items->spare[column] ? items->out[column] : items->spare[column];
     share_out(cut->shares, cut->shares, scatter_share, cut);
     memcpy(items->from, cut->to, sizeof items->from);
+    items->level++;
 }
 
 static void start_partition(partition *cut, const sort_plan *plan, const sort_space *spaces,

@@ -19,6 +19,7 @@ typedef struct {
     size_t length;
     int64_t first_index;
     bool spare_is_local;
+    int level; /* of partitions that it has been through */
 } piece;
 
 /* One attempt at ordering a tile. Ties in it go to the next. */
@@ -28,8 +29,8 @@ typedef struct {
     uint8_t *falls;
 } tile_round;
 
-/* Each round settles at least 20 bits of a key. */
-enum { TILE_ROUNDS = 4 };
+/* After the first, which may be logarithmic, each round settles at least 20 bits of a key. */
+enum { TILE_ROUNDS = 5 };
 static_assert(CPU_TILE_ITEMS <= 1 << 12, "positions must leave 20 bits of a word");
 
 /* Neighbouring buckets together are above the aim, so there are at most twice as many as planned.
@@ -52,6 +53,7 @@ typedef struct {
     char *stage; /* a tile of any column */
     char *local[COLUMNS];
     partition_share *share;
+    bool *logarithmic; /* the scale for its next tile, which changes no result */
 } sort_space;
 
 typedef struct {
@@ -90,6 +92,16 @@ static inline bool fits_stage(size_t bytes)
 }
 
 /* sort_tile.c */
+
+/* Where a sample of keys crowds together. */
+typedef struct {
+    uint64_t centre; /* the rank at its densest */
+    uint64_t spread; /* the narrowest range that holds about half of it */
+} crowd;
+
+crowd find_crowd(const sort_plan *plan, const char *keys, size_t count);
+/* Moves items that are in order already to the output. */
+void copy_piece(const sort_plan *plan, const piece *items);
 
 /* Short segments that follow each other, to be sorted as one tile. */
 typedef struct {

@@ -65,6 +65,27 @@ ALWAYS_INLINE void insertion_sort(void *ranks, usw_type type, uint32_t *order, s
     }
 }
 
+crowd find_crowd(const sort_plan *plan, const char *keys, size_t count)
+{
+    enum { SAMPLES = 15, HALF = SAMPLES / 2 };
+    static const usw_type words[] = {[1] = USW_U8, [2] = USW_U16, [4] = USW_U32, [8] = USW_U64};
+    uint64_t ranks[SAMPLES];
+    uint32_t unused_order[SAMPLES] = {0};
+    for (size_t i = 0; i < SAMPLES; i++)
+        ranks[i] = key_rank(&plan->job->order, read_integer(keys, words[plan->bytes[KEYS]],
+                                                            (2 * i + 1) * count / (2 * SAMPLES)));
+    insertion_sort(ranks, USW_U64, unused_order, 0, SAMPLES);
+    size_t densest = 0;
+    uint64_t spread = UINT64_MAX;
+    for (size_t i = 0; i + 3 < SAMPLES; i++) {
+        if (ranks[i + 3] - ranks[i] < ranks[densest + 3] - ranks[densest])
+            densest = i;
+        if (i + HALF <= SAMPLES)
+            spread = usw_min(spread, ranks[i + HALF - 1] - ranks[i]);
+    }
+    return (crowd){ranks[densest + 1], spread};
+}
+
 /* Puts right the order of a run of tied words. */
 static void repair_run(const batch *tile, int depth, size_t begin, size_t end)
 {
@@ -87,8 +108,8 @@ static void repair_run(const batch *tile, int depth, size_t begin, size_t end)
     }
 }
 
-/* Leaves the keys, in their final order, in the round. */
-static void repair_ties(const batch *tile, int depth, const char *keys, size_t count)
+/* Leaves the keys, in their final order, in the round. Returns the cost, in items sorted again. */
+static size_t repair_ties(const batch *tile, int depth, const char *keys, size_t count)
 {
     const sort_plan *plan = tile->plan;
     const tile_round *round = &tile->space->rounds[depth];
@@ -97,7 +118,8 @@ static void repair_ties(const batch *tile, int depth, const char *keys, size_t c
     apply_order(tile, depth, round->keys, keys, key_bytes, NULL);
     plan->kernels->rank(round->ranks, round->keys, key_bytes, count, &plan->job->order);
     if (!plan->kernels->find_falls(round->falls, round->ranks, key_bytes, count - 1, sorted))
-        return;
+        return 0;
+    size_t cost = 0;
     for (size_t end = 0; end < count;) {
         const uint8_t *fall = memchr(round->falls + end, 1, count - 1 - end);
         if (!fall)
@@ -110,7 +132,9 @@ static void repair_ties(const batch *tile, int depth, const char *keys, size_t c
         repair_run(tile, depth, begin, end);
         plan->kernels->gather((char *)round->keys + begin * key_bytes, keys, key_bytes,
                               round->order + begin, end - begin);
+        cost += end - begin + CPU_INSERTION_ITEMS;
     }
+    return cost;
 }
 
 /* Finds the round's `order` from its ranks. Says whether its `keys` were sorted on the way. */
@@ -121,13 +145,18 @@ static bool order_ranks(const batch *tile, int depth, const char *keys, rank_ran
     const tile_round *round = &tile->space->rounds[depth];
     int rank_bits = bits_to_hold((range.greatest - range.least) | 1);
     int position_bits = bits_to_hold((tile->longest - 1) | 1);
-    plan->kernels->scale(round->words, round->ranks, plan->bytes[KEYS], count, range.least,
-                         32 - rank_bits);
+    bool exact = rank_bits + position_bits <= 32, *logarithmic = tile->space->logarithmic;
+    rank_scale map = {.origin = range.least, .shift = 32 - rank_bits};
+    if (!exact && depth == 0 && *logarithmic)
+        map = (rank_scale){.logarithmic = true, .origin = find_crowd(plan, keys, count).centre};
+    plan->kernels->scale(round->words, round->ranks, plan->bytes[KEYS], count, map);
     network_job network = network_of(tile, depth, position_bits);
     plan->kernels->sort_words(&network);
-    if (rank_bits + position_bits <= 32)
+    if (exact)
         return false;
-    repair_ties(tile, depth, keys, count);
+    /* Tiles resemble their neighbours, so a scale that left many ties gives way to the other. */
+    if (repair_ties(tile, depth, keys, count) > count / 8 && depth == 0)
+        *logarithmic = !*logarithmic;
     return true;
 }
 
@@ -167,6 +196,28 @@ static void write_indices(const batch *tile, const piece *items)
                           plan->job->local_indices ? 0 : items->first_index, order, items->length);
 }
 
+void copy_piece(const sort_plan *plan, const piece *items)
+{
+    for (int column = plan->job->keys_out ? KEYS : VALUES; column < COLUMNS; column++) {
+        size_t bytes = plan->bytes[column];
+        if (bytes && !items->from[column])
+            plan->kernels->number(items->out[column], bytes, items->first_index, NULL,
+                                  items->length);
+        else if (bytes && items->from[column] != items->out[column])
+            memcpy(items->out[column], items->from[column], items->length * bytes);
+    }
+}
+
+/* Buckets of one repeated key are common, and so is input that is sorted already. */
+static bool is_in_order(const sort_plan *plan, const tile_round *round, size_t count,
+                        rank_range range)
+{
+    usw_type type = plan->bytes[KEYS] == 8 ? USW_U64 : USW_U32;
+    return read_integer(round->ranks, type, 0) == range.least &&
+           !plan->kernels->find_falls(round->falls, round->ranks, plan->bytes[KEYS], count - 1,
+                                      NULL);
+}
+
 static void sort_tile(const batch *tile, const piece *items)
 {
     const sort_plan *plan = tile->plan;
@@ -174,6 +225,11 @@ static void sort_tile(const batch *tile, const piece *items)
     const key_order *order = &plan->job->order;
     size_t key_bytes = plan->bytes[KEYS], count = items->length;
     rank_range range = rank_tile(tile, 0, items->from[KEYS]);
+    bool numbers_segments = plan->job->local_indices && !items->from[INDICES];
+    if (!numbers_segments && is_in_order(plan, round, count, range)) {
+        copy_piece(plan, items);
+        return;
+    }
     if (ranks_suffice(plan, round, items)) {
         network_job network = network_of(tile, 0, 0);
         network.words = round->ranks;

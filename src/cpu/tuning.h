@@ -24,8 +24,10 @@ enum {
     /* It cannot follow from row to row, so the leaves fetch this far ahead. */
     CPU_ROWS_AHEAD = 4,
     /* Below these, waking threads costs more than it saves: with vector leaves, and without. */
-    CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 19, 2048),
+    CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 18, 2048),
     CPU_TEAM_SERIAL_SCAN_BYTES = 2 * CPU_BLOCK_BYTES,
+    /* So many blocks, with their output, fit the L2 cache. */
+    CPU_SHARE_BLOCKS = CPU_SIZE(8, 2),
     /* From here on the arrays are not in the L2 cache, and are prefetched. */
     CPU_FETCH_BYTES = CPU_SIZE(1 << 19, 2048),
     /* An output this large would not stay in cache, so it is written past it. */

@@ -126,13 +126,28 @@ ALWAYS_INLINE void permute_segments(any_word *to, const any_word *from, const ne
     }
 }
 
+/* No word moves further than to a neighbouring vector. */
+static void permute_nearby(any_word *to, const any_word *from, const uint32_t *order, size_t count)
+{
+    vector table[4] = {{0}, load_part(from, count)};
+    for (size_t at = 0; at < count; at += WORDS) {
+        table[2] = table[3] = load_part(from + at + WORDS, count - at - WORDS);
+        store_part(to + at, look_up(table, 4, load(order + at) + (uint32_t)(WORDS - at)),
+                   count - at);
+        table[0] = table[1];
+        table[1] = table[2];
+    }
+}
+
 static bool permute_words(void *to, const void *from, const network_job *job)
 {
-    size_t average = job->ends[job->segments - 1] / job->segments;
-    if (!QUICK_LOOKUPS || job->longest > 8 * WORDS || average < 4 || 3 * average < job->longest)
+    size_t count = job->ends[job->segments - 1];
+    if (!QUICK_LOOKUPS || job->longest > 8 * WORDS)
         return false;
     if (job->longest <= WORDS)
-        permute_segments(to, from, job, 1);
+        permute_nearby(to, from, job->order, count);
+    else if (3 * count < job->longest * job->segments) /* mostly padding */
+        return false;
     else if (job->longest <= 2 * WORDS)
         permute_segments(to, from, job, 2);
     else if (job->longest <= 4 * WORDS)

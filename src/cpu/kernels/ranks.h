@@ -75,16 +75,37 @@ static void unrank(void *keys, const uint32_t *ranks, size_t key_bytes, size_t c
     }
 }
 
-static void scale(uint32_t *restrict words, const void *ranks, size_t key_bytes, size_t count,
-                  uint64_t least, int shift)
+/* A float's bits are nearly a logarithm. These take 2^23 to the octave, and `stretch` spreads as
+ * many octaves as a rank has over half the words. */
+ALWAYS_INLINE uint32_t logarithmic_word(float distance, bool below, uint32_t stretch)
 {
-    int up = usw_max(shift, 0), down = usw_max(-shift, 0);
-    if (key_bytes == 8)
+    uint32_t size = (bits_of_f32(distance + 1) - bits_of_f32(1)) * stretch;
+    return below ? 0x7fffffff - size : 0x80000000 + size;
+}
+
+static void scale(uint32_t *restrict words, const void *ranks, size_t key_bytes, size_t count,
+                  rank_scale map)
+{
+    const uint64_t *wide = ranks, origin = map.origin;
+    const uint32_t *narrow = ranks, narrow_origin = origin;
+    int up = usw_max(map.shift, 0), down = usw_max(-map.shift, 0);
+    if (map.logarithmic && key_bytes == 8)
+        for (size_t i = 0; i < count; i++) {
+            uint64_t distance = usw_max(wide[i], origin) - usw_min(wide[i], origin);
+            words[i] = logarithmic_word((float)distance, wide[i] < origin, 3) >> down;
+        }
+    else if (map.logarithmic)
+        for (size_t i = 0; i < count; i++) {
+            uint32_t distance =
+                usw_max(narrow[i], narrow_origin) - usw_min(narrow[i], narrow_origin);
+            words[i] = logarithmic_word((float)distance, narrow[i] < narrow_origin, 7) >> down;
+        }
+    else if (key_bytes == 8)
         for (size_t i = 0; i < count; i++)
-            words[i] = (uint32_t)((((const uint64_t *)ranks)[i] - least) >> down) << up;
+            words[i] = (uint32_t)((wide[i] - origin) >> down) << up;
     else
         for (size_t i = 0; i < count; i++)
-            words[i] = (((const uint32_t *)ranks)[i] - (uint32_t)least) >> down << up;
+            words[i] = (narrow[i] - narrow_origin) >> down << up;
 }
 
 ALWAYS_INLINE bool find_falls_of(uint8_t *restrict falls, const void *ranks, usw_type type,

@@ -1,157 +1,8 @@
-/* The leaves of a scan with a built-in operator.
- *
- * Within a vector the scan is Sklansky's network. A float result is then
- *
- *     prefix + (its rounding loss + (earlier strips + (earlier vectors + lanes so far)))
- *
- * and each of those carries moves on to exactly the value that its last item got. So a zero leaves
- * a sum as it was, a sum of non-negative items never falls, and a fold predicts a scan's bits. */
+/* The leaves of a scan with a built-in operator: fold, scan and advance, for each algebra. */
 #ifndef UPSWEEP_CPU_KERNELS_SCAN_LEAVES_H
 #define UPSWEEP_CPU_KERNELS_SCAN_LEAVES_H
 
-#include <upsweep/math.h>
-
-#include "cpu/kernels/lanes.h"
-#include "cpu/tuning.h"
-
-/* Every word of a vector gets the head flags of all its lanes, a bit each, and these above them. */
-enum { HEAD_IN_STRIP = 1 << 16, HEAD_IN_RUN = 1 << 17, ALWAYS_SET = 1 << 18 };
-
-/* Each vector holds the same item in all its lanes. */
-typedef struct {
-    vector prefix, loss, strips, vectors;
-    uint32_t heads_seen;
-} carries;
-
-ALWAYS_INLINE vector lane_bit(algebra kind)
-{
-    return splat(1) << word_indices() / lane_words(kind);
-}
-
-/* `value`, in the lanes that none of the flags in `barriers` cuts off from it. */
-ALWAYS_INLINE vector unless_cut_off(algebra kind, bool flagged, vector flags, vector barriers,
-                                    vector value)
-{
-    return flagged ? choose(disjoint(flags, barriers), value, neutral(kind)) : value;
-}
-
-ALWAYS_INLINE vector scan_lanes(algebra kind, bool flagged, vector flags, vector items)
-{
-    vector index = word_indices();
-    UNROLLED
-    for (unsigned level = 0; level < WORD_BITS; level++) {
-        /* The upper half of each group takes the last lane of the lower half. */
-        unsigned half = 1U << level;
-        if (half < lane_words(kind))
-            continue;
-        vector group = index & -(2 * half);
-        vector left = permute(items, group + (half - lane_words(kind)) + index % lane_words(kind));
-        vector since = 2 * lane_bit(kind) - (splat(1) << (index & -half) / lane_words(kind));
-        vector barriers = blend_bits((vector)((index & half) != 0), since, splat(ALWAYS_SET));
-        mask takes = flagged ? disjoint(flags, barriers) : words_with(half);
-        items = combine(kind, choose(takes, left, neutral(kind)), items);
-    }
-    return items;
-}
-
-/* Scans one vector, whose head flags are the bits of `heads`, and moves the carries past it. */
-ALWAYS_INLINE vector scan_vector(algebra kind, bool flagged, carries *carry, uint32_t heads,
-                                 const vector *init, vector items)
-{
-    vector flags = splat(heads | carry->heads_seen | ALWAYS_SET), so_far = 2 * lane_bit(kind) - 1;
-    if (flagged && init)
-        items = combine(kind, choose(disjoint(flags, lane_bit(kind)), neutral(kind), *init), items);
-    items = scan_lanes(kind, flagged, flags, items);
-    vector earlier = carry->vectors;
-    carry->vectors = combine(kind, unless_cut_off(kind, flagged, flags, splat(0xffff), earlier),
-                             spread_last(kind, items));
-    items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, earlier), items);
-    if (is_exact(kind))
-        return items;
-
-    items = combine(
-        kind, unless_cut_off(kind, flagged, flags, so_far | HEAD_IN_STRIP, carry->strips), items);
-    if (!(carry->heads_seen & HEAD_IN_RUN)) {
-        if (is_float_sum(kind))
-            items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, carry->loss), items);
-        items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, carry->prefix), items);
-    }
-    carry->heads_seen |= -(heads != 0) & (HEAD_IN_STRIP | HEAD_IN_RUN);
-    return items;
-}
-
-ALWAYS_INLINE void end_strip(algebra kind, carries *carry)
-{
-    if (is_exact(kind))
-        return;
-    carry->strips = carry->heads_seen & HEAD_IN_STRIP
-                        ? carry->vectors
-                        : combine(kind, carry->strips, carry->vectors);
-    carry->vectors = neutral(kind);
-    carry->heads_seen &= HEAD_IN_RUN;
-}
-
-/* Each lane takes the one before it, and a head takes `start`. */
-ALWAYS_INLINE vector make_exclusive(algebra kind, bool flagged, uint32_t heads, vector start,
-                                    vector previous, vector items)
-{
-    vector shifted = pick(previous, items, word_indices() + (WORDS - lane_words(kind)));
-    return flagged ? choose(disjoint(splat(heads), lane_bit(kind)), shifted, start) : shifted;
-}
-
-/* Scans the items from `first` on, which starts a strip. Only `writes` gives results. */
-ALWAYS_INLINE void scan_items(algebra kind, bool flagged, bool writes, const scan_run *run,
-                              size_t first, carries *carry)
-{
-    const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
-    const scan_run job = *run; /* a copy, which the stores cannot alias */
-    const vector flip = flipped_bits(kind, run);
-    const vector init = job.init ? load_lane(kind, job.init) ^ flip : flip;
-    const vector start = job.start ? load_lane(kind, job.start) : flip;
-    const size_t whole = job.rows - job.rows % lanes, streamed = job.stream ? lanes : SIZE_MAX;
-    vector previous = carry->prefix ^ flip, written = previous;
-    size_t at = first;
-    while (at < whole) {
-        size_t end = usw_min(at + CPU_STRIP_ITEMS, whole);
-        for (size_t item = at; writes && job.ahead && item < end; item += CACHE_LINE)
-            fetch_ahead(job.ahead, item);
-        for (; at < end; at += lanes) {
-            uint32_t heads = flagged ? pack_flags(job.heads + at) & low_bits(lanes) : 0;
-            vector items = load(job.in + at * bytes) ^ flip;
-            items = scan_vector(kind, flagged, carry, heads, job.init ? &init : NULL, items) ^ flip;
-            if (!writes)
-                continue;
-
-            vector result = items;
-            if (job.start)
-                result = make_exclusive(kind, flagged, heads, start, previous, items);
-            if (at < streamed)
-                store(job.out + at * bytes, result);
-            else
-                stream(job.out + at * bytes, written, result);
-            previous = items;
-            written = result;
-        }
-        if (at % CPU_STRIP_ITEMS == 0)
-            end_strip(kind, carry);
-    }
-    if (writes && whole > streamed) {
-        store(job.out + (whole - lanes) * bytes, written);
-        finish_streaming();
-    }
-    if (whole < job.rows) {
-        size_t words = (job.rows - whole) * lane_words(kind);
-        uint32_t heads = flagged ? pack_flags(job.heads + at) & low_bits(job.rows - whole) : 0;
-        vector items = load_part(job.in + at * bytes, words) ^ flip;
-        items = choose(first_words(words), items, neutral(kind));
-        items = scan_vector(kind, flagged, carry, heads, job.init ? &init : NULL, items) ^ flip;
-        if (job.start)
-            items = make_exclusive(kind, flagged, heads, start, previous, items);
-        if (writes)
-            store_part(job.out + at * bytes, items, words);
-    }
-    end_strip(kind, carry);
-}
+#include "cpu/kernels/scan_items.h"
 
 /* Up to a vector of a row. */
 ALWAYS_INLINE vector load_some(const char *from, size_t bytes)
@@ -243,6 +94,43 @@ ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t
     return spread_last(kind, scan_lanes(kind, false, flip, combine(kind, even, odd)));
 }
 
+/* Lane i is lanes 2i and 2i + 1 of the two vectors, combined. */
+ALWAYS_INLINE vector combine_neighbours(algebra kind, vector low, vector high)
+{
+    vector evens = word_indices() + (word_indices() & -lane_words(kind));
+    return combine(kind, pick(low, high, evens), pick(low, high, evens + lane_words(kind)));
+}
+
+/* Folds whole strips with no heads. A vector's total is a tree of pairs, like the last lane of its
+ * scan, but here many vectors share each step. Returns the items that it took. */
+ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *carry)
+{
+    const int lanes = WORDS / lane_words(kind), bytes = 4 * lane_words(kind);
+    const int group = lanes * lanes > CPU_STRIP_ITEMS ? CPU_STRIP_ITEMS / lanes : lanes,
+              pairs = group / 2;
+    const size_t end = run->rows - run->rows % CPU_STRIP_ITEMS;
+    for (size_t at = 0; at < end;) {
+        vector v[WORDS];
+        UNROLLED
+        for (int i = 0; i < group; i++, at += lanes)
+            v[i] = load(run->in + at * bytes) ^ flipped_bits(kind, run);
+        UNROLLED
+        for (int level = 0; level < WORD_BITS; level++) {
+            UNROLLED
+            for (int i = 0; i < pairs; i++)
+                if (1 << level < lanes && (i == 0 || i < pairs >> level))
+                    v[i] = combine_neighbours(kind, v[2 * i], v[2 * i + 1]);
+        }
+        char totals[VECTOR_BYTES];
+        store(totals, v[0]);
+        for (int i = 0; i < group; i++)
+            carry->vectors = combine(kind, carry->vectors, load_lane(kind, totals + i * bytes));
+        if (at % CPU_STRIP_ITEMS == 0)
+            end_strip(kind, carry);
+    }
+    return end;
+}
+
 ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 {
     if (run->width > 1) {
@@ -261,7 +149,8 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
     } else if (head) {
         scan_items(kind, true, false, run, first - first % CPU_STRIP_ITEMS, &carry);
     } else {
-        scan_items(kind, false, false, run, 0, &carry);
+        first = fold_strips(kind, run, &carry);
+        scan_items(kind, false, false, run, first, &carry);
     }
     store_lane(kind, total,
                (is_exact(kind) && !commutes(kind) ? carry.vectors : carry.strips) ^ flip);

@@ -21,6 +21,7 @@ typedef uint32_t any_word __attribute__((aligned(1), may_alias));
 
 /* Unrolls a loop of constant length, so that the arrays it indexes can live in registers. */
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* it need not succeed in a checked build */
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
