@@ -47,6 +47,7 @@ typedef struct {
     /* The rest is for rows of one item. */
     const void *init;  /* combined with every head, or NULL */
     const void *start; /* what an exclusive scan gives at a head; NULL for an inclusive one */
+    const void *base;  /* for a float sum with no heads: added last to every result, or NULL */
     const lookahead *ahead;
     bool stream; /* write past the caches */
 } scan_run;

@@ -6,6 +6,7 @@
  * never waits between taking a ticket and publishing its total, so all of them make progress. */
 #include "algebra/convert.h"
 #include "base/status.h"
+#include "cpu/counts_audit.h"
 #include "cpu/cpu.h"
 #include "cpu/scan_plan.h"
 #include "cpu/scratch.h"
@@ -14,12 +15,6 @@
 
 /* What a block's total means for the prefix. 0 is "not yet known". */
 enum { TOTAL_ADDS = 1, TOTAL_REPLACES };
-
-/* What usw_offsets finds out on the way. */
-typedef struct {
-    _Atomic int64_t first_negative, first_overflow, nonzero;
-    uint64_t total;
-} counts_audit;
 
 typedef struct {
     scan_plan plan;
@@ -104,6 +99,18 @@ static atomic_int *flag_of(const scan_state *state, char *slot)
     return (atomic_int *)(slot + state->slot_bytes) - 1;
 }
 
+static scan_run blank_run(const scan_plan *plan, size_t rows, size_t width)
+{
+    const scan_job *job = plan->job;
+    return (scan_run){.rows = rows,
+                      .width = width,
+                      .lead = rows,
+                      .flip = plan->method.flip,
+                      .init = plan->leaf_starts && job->has_init ? plan->init : NULL,
+                      .start = plan->leaf_shifts && job->exclusive ? plan->init : NULL,
+                      .base = plan->based ? plan->init : NULL};
+}
+
 static scan_block block_of(const scan_state *state, int64_t ticket)
 {
     const scan_plan *plan = &state->plan;
@@ -113,16 +120,10 @@ static scan_block block_of(const scan_state *state, int64_t ticket)
     int64_t begin = plan->job->reverse ? all.end - before - rows : all.begin + before;
     int64_t column = ticket / state->band_blocks * plan->band_columns;
     size_t width = usw_min(plan->job->columns - column, (int64_t)plan->band_columns);
-    return (scan_block){
-        .items = {begin, begin + rows},
-        .column = column,
-        .row_bytes = width * plan->method.item_bytes,
-        .run = {.rows = rows,
-                .lead = rows,
-                .width = width,
-                .flip = plan->method.flip,
-                .init = plan->leaf_starts && plan->job->has_init ? plan->init : NULL,
-                .start = plan->leaf_shifts && plan->job->exclusive ? plan->init : NULL}};
+    return (scan_block){.items = {begin, begin + rows},
+                        .column = column,
+                        .row_bytes = width * plan->method.item_bytes,
+                        .run = blank_run(plan, rows, width)};
 }
 
 static bool keys_differ_before(const scan_plan *plan, const scan_block *block)
@@ -209,69 +210,65 @@ static void look_back(const scan_state *state, const scan_block *block, int64_t 
 static void set_origin(const scan_plan *plan, char *prefix)
 {
     const scan_job *job = plan->job;
-    const scan_run run = {.width = 1, .flip = plan->method.flip};
-    if (job->has_init || job->inits || job->op != USW_SUM || type_is_integer(plan->method.type)) {
-        plan->method.vector->advance(&run, prefix, plan->init, true);
+    usw_type type = plan->method.type;
+    if (job->op != USW_SUM || type_is_integer(type) ||
+        (!plan->based && (job->has_init || job->inits))) {
+        memcpy(prefix, plan->init, CACHE_LINE);
         return;
     }
-    static const float narrow_zeros[] = {-0.0F, -0.0F};
-    static const double wide_zeros[] = {-0.0, -0.0};
-    bool wide = plan->method.type == USW_F64 || plan->method.type == USW_C128;
-    plan->method.vector->advance(&run, prefix, wide ? (const void *)wide_zeros : narrow_zeros,
-                                 true);
+    uint64_t negative_zeros =
+        type == USW_F64 || type == USW_C128 ? 1ULL << 63 : 1ULL << 63 | 1U << 31;
+    for (int i = 0; i < CACHE_LINE; i += 8)
+        memcpy(prefix + i, &negative_zeros, 8);
 }
 
-/* Looks for a negative count or an overflow, item by item only where one cannot be ruled out.
- * Prefixes after the first fault have wrapped, but they can only lead to later ones. */
-static void audit_counts(scan_state *state, const scan_block *block, const char *prefix)
+/* The inclusive result that a prefix stands for. */
+static void read_prefix(const scan_plan *plan, const scan_space *space, const scan_block *block,
+                        char *to)
 {
-    const scan_job *job = state->plan.job;
-    const scan_run *run = &block->run;
-    counts_audit *audit = &state->audit;
-    usw_type word = job->out_bytes == 4 ? USW_U32 : USW_U64;
-    uint64_t limit = low_bits(8 * (int)job->out_bytes - type_is_signed(job->out_type));
-    uint64_t sign = type_is_signed(job->type) ? (uint64_t)1 << (8 * job->out_bytes - 1) : 0;
-    uint64_t sum = read_integer(prefix, word, 0);
-    count_summary summary = state->plan.kernels->summarise(run->in, job->out_bytes, run->rows);
-    audit->nonzero += summary.nonzero;
-    bool fits = block->items.begin >= audit->first_overflow ||
-                (sum <= limit && summary.any_bits <= (limit - sum) / run->rows);
-    if (fits && !(summary.any_bits & sign))
-        return;
-    for (size_t i = 0; i < run->rows; i++) {
-        uint64_t count = read_integer(run->in, word, i);
-        if (count & sign) {
-            lower_to(&audit->first_negative, block->items.begin + i);
-            return;
-        }
-        if (__builtin_add_overflow(sum, count, &sum) || sum > limit)
-            lower_to(&audit->first_overflow, block->items.begin + i + 1);
+    if (plan->based) {
+        advance(plan, block, space->total, plan->init, true);
+        advance(plan, block, space->total, space->prefix, false);
     }
+    memcpy(to, plan->based ? space->total : space->prefix, block->row_bytes);
 }
 
-/* Scans a block whose prefix is known, and moves the prefix past it. */
+static void write_block(const scan_plan *plan, const scan_space *space, scan_block *block,
+                        bool first)
+{
+    scan_run *run = &block->run;
+    if (block->staged && run->lead > 0)
+        read_prefix(plan, space, block, run->out - block->row_bytes);
+    if (plan->method.vector) {
+        plan->method.vector->scan(run, space->prefix);
+    } else {
+        plan->method.serial->apply(run->out, space->prefix, run->width, run->out,
+                                   run->lead * run->width);
+        advance(plan, block, space->prefix, space->total, run->heads);
+    }
+    if (plan->bare && first && plan->job->exclusive) /* the identity is not quite the origin */
+        memcpy(run->out - (run->start ? 0 : block->row_bytes), plan->init, block->row_bytes);
+    if (block->staged)
+        store_block(plan, space, block);
+}
+
+/* Finishes a block whose prefix is known, and moves the prefix past it. */
 static void finish_block(scan_state *state, const scan_space *space, scan_block *block,
                          int64_t ticket)
 {
     const scan_plan *plan = &state->plan;
     const scan_job *job = plan->job;
-    scan_run *run = &block->run;
     if (job->checked)
-        audit_counts(state, block, space->prefix);
-    if (block->staged && block->run.lead > 0)
-        memcpy(run->out - block->row_bytes, plan->bare && ticket == 0 ? plan->init : space->prefix,
-               block->row_bytes);
-    if (plan->method.vector) {
-        plan->method.vector->scan(run, space->prefix);
+        audit_counts(&state->audit, plan, block, space->prefix);
+    if (plan->folds_only) {
+        advance(plan, block, space->prefix, space->total, false);
+        if (job->totals && ticket == state->blocks - 1) {
+            read_prefix(plan, space, block, space->stages[0]);
+            narrow(plan, job->totals, space->stages[0], 1);
+        }
     } else {
-        plan->method.serial->apply(run->out, space->prefix, run->width, run->out,
-                                   block->run.lead * run->width);
-        advance(plan, block, space->prefix, space->total, run->heads);
+        write_block(plan, space, block, ticket == 0);
     }
-    if (plan->bare && ticket == 0 && run->start) /* the identity is not quite the origin */
-        memcpy(run->out, run->start, block->row_bytes);
-    if (block->staged)
-        store_block(plan, space, block);
     if (job->checked && ticket == state->blocks - 1)
         state->audit.total = read_integer(space->prefix, plan->method.type, 0);
 }
@@ -324,7 +321,7 @@ static void scan_blocks(void *context, int worker, int64_t turn)
         open_block(state, &space, &block, ticket);
         if (plan->method.serial)
             scan_serially(plan->method.serial, &block, space.total);
-        else if (awaited)
+        else if (awaited || plan->folds_only)
             plan->method.vector->fold(&block.run, space.total);
         if (awaited)
             publish(state, &block, ticket, space.total);
@@ -362,7 +359,7 @@ static void scan_share(void *context, int worker, int64_t share)
 static bool fits_caches(const scan_state *state)
 {
     return state->threads > 1 && state->plan.bare && state->plan.reads_directly &&
-           state->blocks <= (int64_t)state->threads * CPU_SHARE_BLOCKS;
+           !state->plan.folds_only && state->blocks <= (int64_t)state->threads * CPU_SHARE_BLOCKS;
 }
 
 /* The total of an empty segment is its initial value, if it has one. */
@@ -381,25 +378,6 @@ static void total_empty_segments(void *context, int worker, int64_t chunk)
                     job->out_bytes);
         }
     }
-}
-
-static usw_status finish_offsets(const scan_state *state)
-{
-    const scan_job *job = state->plan.job;
-    const counts_audit *audit = &state->audit;
-    if (job->out)
-        write_bits(job->out, (int)job->out_bytes, state->plan.cut.all.end, audit->total);
-    if (job->total)
-        *job->total = (int64_t)audit->total;
-    if (job->nonzero)
-        *job->nonzero = audit->nonzero;
-    fault found = {.kind = FAULT_NEGATIVE_COUNT, .call = CALL_OFFSETS, .n = job->n};
-    found.index = audit->first_negative;
-    if (found.index == INT64_MAX) {
-        found.index = audit->first_overflow;
-        found.kind = found.index == INT64_MAX ? FAULT_NONE : FAULT_OVERFLOW;
-    }
-    return fail_with(&found);
 }
 
 static usw_status run_scan(scan_state *state)
@@ -430,7 +408,7 @@ static usw_status run_scan(scan_state *state)
     share_out(state->threads, state->threads, fits_caches(state) ? scan_share : scan_blocks, state);
 
     if (job->checked)
-        TRY(finish_offsets(state));
+        TRY(finish_offsets(&state->audit, plan));
     return fail_with(&plan->cut.bad_live);
 }
 
@@ -438,18 +416,15 @@ static usw_status run_scan(scan_state *state)
 static bool scan_at_once(const scan_plan *plan)
 {
     const scan_job *job = plan->job;
-    if (!plan->bare || !plan->reads_directly || !plan->writes_directly || job->checked ||
-        job->live.at || job->n == 0 || job->n > (int64_t)plan->block_rows)
+    if (!plan->bare || !plan->reads_directly || !plan->writes_directly || !job->out ||
+        job->checked || job->live.at || job->n == 0 || job->n > (int64_t)plan->block_rows)
         return false;
     alignas(CACHE_LINE) char prefix[CACHE_LINE];
     set_origin(plan, prefix);
-    plan->method.vector->scan(&(scan_run){.in = job->in,
-                                          .out = job->out,
-                                          .rows = job->n,
-                                          .width = 1,
-                                          .flip = plan->method.flip,
-                                          .start = job->exclusive ? plan->init : NULL},
-                              prefix);
+    scan_run run = blank_run(plan, job->n, 1);
+    run.in = job->in;
+    run.out = job->out;
+    plan->method.vector->scan(&run, prefix);
     if (job->exclusive)
         memcpy(job->out, plan->init, job->out_bytes);
     return true;

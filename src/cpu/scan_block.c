@@ -44,8 +44,7 @@ static void widen(const scan_plan *plan, char *items, const char *values, const 
     }
 }
 
-/* The way back. It may overwrite the items. */
-static void narrow(const scan_plan *plan, char *values, char *items, size_t count)
+void narrow(const scan_plan *plan, char *values, char *items, size_t count)
 {
     const scan_job *job = plan->job;
     usw_type type = plan->method.type;
@@ -245,7 +244,7 @@ static char *output_at(const scan_plan *plan, const scan_block *block, int64_t p
 void aim_block(const scan_plan *plan, const scan_space *space, scan_block *block)
 {
     scan_run *run = &block->run;
-    block->staged = !plan->writes_directly || has_gaps(plan, block);
+    block->staged = !plan->writes_directly || !plan->job->out || has_gaps(plan, block);
     if (block->staged) {
         run->out = other_stage(space, run->in) + usw_round_up(block->row_bytes, (size_t)CACHE_LINE);
         run->out_stride = block->row_bytes;

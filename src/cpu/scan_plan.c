@@ -119,6 +119,9 @@ void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
 
     bool flat = method.vector && job->columns == 1;
     plan->bare = flat && job->segments.cut == USW_WHOLE;
+    plan->based = plan->bare && job->op == USW_SUM && !job->decay &&
+                  !type_is_integer(method.type) && (job->has_init || job->inits);
+    plan->folds_only = plan->bare && !job->out;
     plan->leaf_starts = plan->bare || (flat && !job->inits);
     plan->leaf_shifts = plan->leaf_starts && !job->totals;
 

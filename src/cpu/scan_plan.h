@@ -24,7 +24,11 @@ typedef struct {
     scan_method method;
     cuts cut;
     size_t band_columns, block_rows;
-    bool bare;        /* a whole array for vector leaves: no heads, and it starts from a prefix */
+    bool bare; /* a whole array for vector leaves: no heads, and it starts from a prefix */
+    /* A bare float sum adds its initial value last. A sum that is cut into calls, each starting
+     * from the earlier totals, then never falls. */
+    bool based;
+    bool folds_only;  /* bare, and with no output */
     bool leaf_starts; /* the leaves see to initial values */
     bool leaf_shifts; /* and to exclusive results */
     bool reads_directly, writes_directly;
@@ -56,6 +60,8 @@ bool needs_conversion(usw_type to, usw_type from);
 
 /* scan_block.c: the steps before and after a block's leaves. */
 void widen_start(const scan_plan *plan, void *items, const void *values, size_t count);
+/* Makes values of out_type again. It may overwrite the items. */
+void narrow(const scan_plan *plan, char *values, char *items, size_t count);
 bool keys_differ_at(const scan_plan *plan, int64_t position);
 /* `after_border` says whether keys change just before row 0. */
 void find_heads(const scan_plan *plan, const scan_space *space, scan_block *block,

@@ -48,9 +48,14 @@ ALWAYS_INLINE void store_lane(algebra kind, void *item, vector lanes)
     memcpy(item, &lanes, 4 * lane_words(kind));
 }
 
+ALWAYS_INLINE vector spread_lane(algebra kind, vector lanes, unsigned lane)
+{
+    return permute(lanes, word_indices() % lane_words(kind) + lane * lane_words(kind));
+}
+
 ALWAYS_INLINE vector spread_last(algebra kind, vector lanes)
 {
-    return permute(lanes, word_indices() % lane_words(kind) + (WORDS - lane_words(kind)));
+    return spread_lane(kind, lanes, WORDS / lane_words(kind) - 1);
 }
 
 /* The bits to flip in every item. Most algebras have none, and then it costs nothing. */

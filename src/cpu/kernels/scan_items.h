@@ -91,12 +91,6 @@ ALWAYS_INLINE void end_strip(algebra kind, carries *carry)
     carry->heads_seen &= HEAD_IN_RUN;
 }
 
-/* `later`, moved up by some words, with the last of `earlier` moving in. */
-ALWAYS_INLINE vector slide(vector earlier, vector later, unsigned words)
-{
-    return pick(earlier, later, word_indices() + (WORDS - words));
-}
-
 /* With no heads, an exact operator has a shorter way: each lane doubles its window of items until
  * that is a vector long, and adds it to the result a vector earlier. */
 ALWAYS_INLINE vector scan_by_windows(algebra kind, vector windows[WORD_BITS + 1], vector items)
@@ -115,14 +109,18 @@ ALWAYS_INLINE vector scan_by_windows(algebra kind, vector windows[WORD_BITS + 1]
 /* What a pass over a run of single items keeps at hand. */
 typedef struct {
     scan_run run; /* a copy, which the stores cannot alias */
-    vector flip, init, start;
+    vector flip, init, start, base;
     vector previous; /* the last inclusive results */
+    vector written;
+    vector windows[WORD_BITS + 1];
 } scan_pass;
 
 /* Exclusive results are the inclusive ones a lane later, and a head takes `start`. */
 ALWAYS_INLINE vector results_of(algebra kind, bool flagged, scan_pass *pass, uint32_t heads,
                                 vector items)
 {
+    if (is_float_sum(kind) && !flagged && pass->run.base)
+        items = combine(kind, pass->base, items);
     if (!pass->run.start)
         return items;
     vector shifted = slide(pass->previous, items, lane_words(kind));
@@ -145,44 +143,56 @@ ALWAYS_INLINE void scan_few(algebra kind, bool flagged, bool writes, scan_pass *
         store_part(run->out + offset, results_of(kind, flagged, pass, heads, items), words);
 }
 
-/* Whole vectors. Unless the operator is exact, `first` starts a strip. */
-ALWAYS_INLINE void scan_vectors(algebra kind, bool flagged, bool writes, scan_pass *pass,
-                                size_t first, size_t end, carries *carry)
+typedef enum { NO_RESULTS, STORE_RESULTS, STREAM_RESULTS } writing;
+
+ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, writing how, scan_pass *pass,
+                              size_t first, size_t end, carries *carry)
 {
     const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
     const scan_run *run = &pass->run;
-    const bool windowed = is_exact(kind) && !flagged,
-               streams = writes && run->stream && first < end;
-    vector windows[WORD_BITS + 1], written = pass->flip;
+    const uint32_t late = is_exact(kind) ? 0 : (uintptr_t)run->out % VECTOR_BYTES / 4;
+    for (size_t at = first; at < end; at += lanes) {
+        uint32_t heads = flagged ? pack_flags(run->heads + at) & low_bits(lanes) : 0;
+        vector items = load(run->in + at * bytes) ^ pass->flip;
+        items = is_exact(kind) && !flagged ? scan_by_windows(kind, pass->windows, items)
+                                           : scan_vector(kind, flagged, carry, heads,
+                                                         run->init ? &pass->init : NULL, items);
+        if (how == NO_RESULTS)
+            continue;
+        items = results_of(kind, flagged, pass, heads, items ^ pass->flip);
+        if (how == STREAM_RESULTS)
+            stream(run->out + at * bytes, pass->written, items, late);
+        else
+            store(run->out + at * bytes, items);
+        pass->written = items;
+    }
+}
+
+/* Whole vectors. `first` starts a strip or, if the operator is exact, has an aligned output. */
+ALWAYS_INLINE void scan_vectors(algebra kind, bool flagged, bool writes, scan_pass *pass,
+                                size_t first, size_t end, carries *carry)
+{
+    const scan_run *run = &pass->run;
+    const bool streams = writes && run->stream && end > first + CPU_STRIP_ITEMS;
     UNROLLED
     for (int level = 0; level <= WORD_BITS; level++)
-        windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
+        pass->windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
     for (size_t strip = first; strip < end; strip += CPU_STRIP_ITEMS) {
         size_t strip_end = usw_min(strip + CPU_STRIP_ITEMS, end);
         for (size_t at = strip; writes && run->ahead && at < strip_end; at += CACHE_LINE)
             fetch_ahead(run->ahead, at);
-        for (size_t at = strip; at < strip_end; at += lanes) {
-            uint32_t heads = flagged ? pack_flags(run->heads + at) & low_bits(lanes) : 0;
-            vector items = load(run->in + at * bytes) ^ pass->flip;
-            items = windowed ? scan_by_windows(kind, windows, items)
-                             : scan_vector(kind, flagged, carry, heads,
-                                           run->init ? &pass->init : NULL, items);
-            if (!writes)
-                continue;
-            items = results_of(kind, flagged, pass, heads, items ^ pass->flip);
-            if (streams && at > first)
-                stream(run->out + at * bytes, written, items);
-            else
-                store(run->out + at * bytes, items);
-            written = items;
-        }
+        if (streams && strip > first) /* a stream reaches back before its vector */
+            scan_strip(kind, flagged, STREAM_RESULTS, pass, strip, strip_end, carry);
+        else
+            scan_strip(kind, flagged, writes ? STORE_RESULTS : NO_RESULTS, pass, strip, strip_end,
+                       carry);
         if (strip_end == strip + CPU_STRIP_ITEMS)
             end_strip(kind, carry);
     }
-    if (windowed)
-        carry->vectors = spread_last(kind, windows[WORD_BITS]);
+    if (is_exact(kind) && !flagged)
+        carry->vectors = spread_last(kind, pass->windows[WORD_BITS]);
     if (streams) {
-        store(run->out + (end - lanes) * bytes, written);
+        store(run->out + end * 4 * lane_words(kind) - VECTOR_BYTES, pass->written);
         finish_streaming();
     }
 }
@@ -193,8 +203,18 @@ ALWAYS_INLINE void scan_items(algebra kind, bool flagged, bool writes, const sca
 {
     const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
     const vector flip = flipped_bits(kind, run);
-    scan_pass pass = {*run, flip, run->init ? load_lane(kind, run->init) ^ flip : flip,
-                      run->start ? load_lane(kind, run->start) : flip, carry->prefix ^ flip};
+    scan_pass pass;
+    pass.run = *run;
+    pass.flip = pass.init = pass.start = pass.base = pass.written = flip;
+    pass.previous = carry->prefix ^ flip;
+    if (run->init)
+        pass.init = load_lane(kind, run->init) ^ flip;
+    if (run->start)
+        pass.start = load_lane(kind, run->start);
+    if (is_float_sum(kind) && run->base) {
+        pass.base = load_lane(kind, run->base);
+        pass.previous = combine(kind, pass.base, pass.previous);
+    }
     /* Where grouping does not matter, the stores may as well be aligned. */
     size_t odd = is_exact(kind) && writes ? -(uintptr_t)run->out % VECTOR_BYTES / bytes : 0;
     if (odd > 0 && odd < run->rows) {

@@ -121,10 +121,9 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
                 if (1 << level < lanes && (i == 0 || i < pairs >> level))
                     v[i] = combine_neighbours(kind, v[2 * i], v[2 * i + 1]);
         }
-        char totals[VECTOR_BYTES];
-        store(totals, v[0]);
+        UNROLLED
         for (int i = 0; i < group; i++)
-            carry->vectors = combine(kind, carry->vectors, load_lane(kind, totals + i * bytes));
+            carry->vectors = combine(kind, carry->vectors, spread_lane(kind, v[0], i));
         if (at % CPU_STRIP_ITEMS == 0)
             end_strip(kind, carry);
     }

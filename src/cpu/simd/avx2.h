@@ -29,12 +29,24 @@ ALWAYS_INLINE void store_part(void *to, vector words, size_t count)
     _mm256_maskstore_epi32(to, (__m256i)first_words(count), (__m256i)words);
 }
 
-ALWAYS_INLINE void stream(char *to, vector previous, vector words)
+ALWAYS_INLINE vector slide(vector earlier, vector later, uint32_t words)
 {
-    uint32_t late = (uintptr_t)to % VECTOR_BYTES / 4;
-    __m256i joined = (__m256i)choose(first_words(WORDS - late), words, previous);
-    _mm256_stream_si256((__m256i *)(to - 4 * late),
-                        _mm256_permutevar8x32_epi32(joined, (__m256i)(word_indices() - late)));
+    __m256i middle = _mm256_permute2x128_si256((__m256i)earlier, (__m256i)later, 0x21);
+    switch (__builtin_constant_p(words) ? words : WORDS) {
+    case 0: return later;
+    case 1: return (vector)_mm256_alignr_epi8((__m256i)later, middle, 12);
+    case 2: return (vector)_mm256_alignr_epi8((__m256i)later, middle, 8);
+    case 4: return (vector)middle;
+    default:
+        return (vector)_mm256_permutevar8x32_epi32(
+            (__m256i)choose(first_words(WORDS - words), later, earlier),
+            (__m256i)(word_indices() - words));
+    }
+}
+
+ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late)
+{
+    _mm256_stream_si256((__m256i *)(to - 4 * late), (__m256i)slide(previous, words, late));
 }
 
 ALWAYS_INLINE void finish_streaming(void)

@@ -50,12 +50,24 @@ ALWAYS_INLINE void store_part(void *to, vector words, size_t count)
     _mm512_mask_storeu_epi32(to, first_words(count), (__m512i)words);
 }
 
-ALWAYS_INLINE void stream(char *to, vector previous, vector words)
+ALWAYS_INLINE vector slide(vector earlier, vector later, uint32_t words)
 {
-    uint32_t late = (uintptr_t)to % VECTOR_BYTES / 4;
-    __m512i picks = (__m512i)(word_indices() + (WORDS - late));
-    _mm512_stream_si512((__m512i *)(to - 4 * late),
-                        _mm512_permutex2var_epi32((__m512i)previous, picks, (__m512i)words));
+    __m512i low = (__m512i)earlier, high = (__m512i)later;
+    switch (__builtin_constant_p(words) ? words : WORDS) { /* these leave their operands intact */
+    case 0: return later;
+    case 1: return (vector)_mm512_alignr_epi32(high, low, 15);
+    case 2: return (vector)_mm512_alignr_epi32(high, low, 14);
+    case 4: return (vector)_mm512_alignr_epi32(high, low, 12);
+    case 8: return (vector)_mm512_alignr_epi32(high, low, 8);
+    default:
+        return (vector)_mm512_permutex2var_epi32(low, (__m512i)(word_indices() + (WORDS - words)),
+                                                 high);
+    }
+}
+
+ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late)
+{
+    _mm512_stream_si512((__m512i *)(to - 4 * late), (__m512i)slide(previous, words, late));
 }
 
 ALWAYS_INLINE void finish_streaming(void)

@@ -1,4 +1,4 @@
-/* Memory access, for instruction sets with neither masked nor non-temporal forms of it. */
+/* Moving words, for instruction sets with no masked or non-temporal access. */
 #ifndef UPSWEEP_CPU_SIMD_VECTOR_STORES_H
 #define UPSWEEP_CPU_SIMD_VECTOR_STORES_H
 
@@ -21,11 +21,17 @@ ALWAYS_INLINE void store_part(void *to, vector words, size_t count)
             ((any_word *)to)[i] = words[i];
 }
 
-/* Stores `words`, which follow `previous`, past the caches if that can be done. The words after the
- * last aligned address may be left to the next call. */
-ALWAYS_INLINE void stream(char *to, vector previous, vector words)
+/* `later`, moved up by some words, with the last of `earlier` moving in. */
+ALWAYS_INLINE vector slide(vector earlier, vector later, uint32_t words)
 {
-    (void)previous;
+    return pick(earlier, later, word_indices() + (WORDS - words));
+}
+
+/* Stores `words`, which follow `previous`, past the caches if that can be done. `to` is `late`
+ * words past an aligned address, and as many of the last words may be left to the next call. */
+ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late)
+{
+    (void)previous, (void)late;
     store(to, words);
 }
 
