@@ -4,6 +4,7 @@
 
 #include <upsweep.h>
 
+#include "algebra/convert.h"
 #include "algebra/order.h"
 #include "cpu/lookahead.h"
 
@@ -73,14 +74,31 @@ typedef struct {
     uint64_t least, greatest;
 } rank_range;
 
-/* A map from ranks to words that never falls. It is linear, (rank - origin) * 2^shift; or, for keys
- * that crowd around the origin, logarithmic in the distance from there, and then spans 32 + shift
- * bits. */
+/* A map from ranks to 32-bit words that never falls. */
 typedef struct {
-    bool logarithmic;
+    enum {
+        SCALE_LINEAR,      /* rank - origin */
+        SCALE_LOGARITHMIC, /* in the distance from the origin, for keys that crowd around it */
+        SCALE_BY_VALUE     /* the real number of that rank less the origin's, times 2 * factor */
+    } kind;
     uint64_t origin;
-    int shift;
+    double factor;
+    int shift; /* the result is then multiplied by 2^shift; only a linear one by more than 1 */
 } rank_scale;
+
+/* The real number that has this rank in ascending order. */
+static inline float f32_of_rank(uint32_t rank)
+{
+    return f32_of_bits(rank >> 31 ? rank ^ 1U << 31 : ~rank);
+}
+
+static inline double f64_of_rank(uint64_t rank)
+{
+    double value;
+    rank = rank >> 63 ? rank ^ (uint64_t)1 << 63 : ~rank;
+    memcpy(&value, &rank, sizeof value);
+    return value;
+}
 
 /* Segments for the sorting network. The arrays have NETWORK_SLACK items to spare. */
 typedef struct {

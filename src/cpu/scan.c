@@ -302,6 +302,7 @@ static void plan_traffic(const scan_state *state, scan_block *block, int64_t nex
 static scan_space space_of(const scan_state *state, int worker)
 {
     arena own = {.base = state->spaces.base + worker * state->space_bytes};
+    assert(own.base);
     scan_space space = lay_out_space(&own, &state->plan);
     if (state->plan.bare)
         set_origin(&state->plan, space.prefix);

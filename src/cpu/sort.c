@@ -39,7 +39,7 @@ static sort_space lay_out_space(arena *scratch, const sort_plan *plan)
         round->falls = arena_take(scratch, tile, 1);
     }
     space.ends = arena_take(scratch, tile + PACKED_SEGMENTS, sizeof(uint32_t));
-    space.logarithmic = arena_take(scratch, 1, sizeof(bool));
+    space.crowded = arena_take(scratch, 1, sizeof(bool));
     space.work = arena_take(scratch, padded, sizeof(uint32_t));
     space.stage = arena_take(scratch, tile, fits_stage(value_bytes) ? usw_max(value_bytes, 8) : 8);
     space.slots = arena_take(scratch, partitions ? CPU_BATCH_ITEMS : 0, sizeof(size_t));
@@ -63,7 +63,7 @@ static void lay_out_sort(arena *scratch, sort_state *state)
         sort_space space = lay_out_space(scratch, plan);
         if (plan->spaces) {
             plan->spaces[worker] = space;
-            *space.logarithmic = false;
+            *space.crowded = false;
         }
     }
 

@@ -147,20 +147,17 @@ static void copy_share(void *context, int worker, int64_t index)
     copy_piece(plan, &part);
 }
 
-/* Logarithmic bins narrow the range less surely, so only the first levels may use them. */
+/* A fitted scale narrows the range less surely, so only the first levels may use one. */
 static void choose_bins(partition *cut, rank_range range, int bin_bits)
 {
     const piece *items = &cut->items;
-    int dropped = usw_max(bits_to_hold(range.greatest - range.least) - bin_bits, 0);
-    cut->bin_of_rank = (rank_scale){.origin = range.least, .shift = -dropped};
-    cut->bins = ((range.greatest - range.least) >> dropped) + 1;
-    if (dropped == 0 || items->level >= 2)
-        return;
-    crowd sample = find_crowd(cut->plan, items->from[KEYS], items->length);
-    if (sample.spread >> dropped == 0) {
-        cut->bin_of_rank = (rank_scale){true, sample.centre, bin_bits - 32};
-        cut->bins = (size_t)1 << bin_bits;
-    }
+    bin_bits = usw_min(bin_bits, bits_to_hold(range.greatest - range.least));
+    bool exact = (range.greatest - range.least) >> bin_bits == 0;
+    cut->bin_of_rank = exact || items->level >= 2
+                           ? linear_scale(range)
+                           : fitted_scale(cut->plan, items->from[KEYS], items->length, range);
+    cut->bin_of_rank.shift -= 32 - bin_bits;
+    cut->bins = (size_t)1 << bin_bits;
 }
 
 /* Moves the items into buckets of at least about `least_aim` items. If they turn out to be sorted,

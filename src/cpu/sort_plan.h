@@ -29,7 +29,7 @@ typedef struct {
     uint8_t *falls;
 } tile_round;
 
-/* After the first, which may be logarithmic, each round settles at least 20 bits of a key. */
+/* After the first, whose scale may be fitted, each round settles at least 20 bits of a key. */
 enum { TILE_ROUNDS = 5 };
 static_assert(CPU_TILE_ITEMS <= 1 << 12, "positions must leave 20 bits of a word");
 
@@ -53,7 +53,7 @@ typedef struct {
     char *stage; /* a tile of any column */
     char *local[COLUMNS];
     partition_share *share;
-    bool *logarithmic; /* the scale for its next tile, which changes no result */
+    bool *crowded; /* whether its next tile is worth a fitted scale; this changes no result */
 } sort_space;
 
 typedef struct {
@@ -91,15 +91,12 @@ static inline bool fits_stage(size_t bytes)
     return bytes <= CPU_STAGED_VALUE_BYTES;
 }
 
+/* sort_scale.c: scales that use all 32 bits, for keys in this range. */
+rank_scale linear_scale(rank_range range);
+rank_scale fitted_scale(const sort_plan *plan, const char *keys, size_t count, rank_range range);
+
 /* sort_tile.c */
 
-/* Where a sample of keys crowds together. */
-typedef struct {
-    uint64_t centre; /* the rank at its densest */
-    uint64_t spread; /* the narrowest range that holds about half of it */
-} crowd;
-
-crowd find_crowd(const sort_plan *plan, const char *keys, size_t count);
 /* Moves items that are in order already to the output. */
 void copy_piece(const sort_plan *plan, const piece *items);
 

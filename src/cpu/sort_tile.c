@@ -44,8 +44,9 @@ static void apply_order(const batch *tile, int depth, void *to, const void *from
     size_t count = tile->end - tile->begin;
     if (bytes == 4 && kernels->permute_words(to, from, &network))
         return;
-    kernels->gather(to == from ? stage : to, from, bytes, network.order, count);
-    if (to == from)
+    bool staged = stage && to == from;
+    kernels->gather(staged ? stage : to, from, bytes, network.order, count);
+    if (staged)
         memcpy(to, stage, count * bytes);
 }
 
@@ -63,27 +64,6 @@ ALWAYS_INLINE void insertion_sort(void *ranks, usw_type type, uint32_t *order, s
         write_bits(ranks, type_bytes(type), at, rank);
         order[at] = origin;
     }
-}
-
-crowd find_crowd(const sort_plan *plan, const char *keys, size_t count)
-{
-    enum { SAMPLES = 15, HALF = SAMPLES / 2 };
-    static const usw_type words[] = {[1] = USW_U8, [2] = USW_U16, [4] = USW_U32, [8] = USW_U64};
-    uint64_t ranks[SAMPLES];
-    uint32_t unused_order[SAMPLES] = {0};
-    for (size_t i = 0; i < SAMPLES; i++)
-        ranks[i] = key_rank(&plan->job->order, read_integer(keys, words[plan->bytes[KEYS]],
-                                                            (2 * i + 1) * count / (2 * SAMPLES)));
-    insertion_sort(ranks, USW_U64, unused_order, 0, SAMPLES);
-    size_t densest = 0;
-    uint64_t spread = UINT64_MAX;
-    for (size_t i = 0; i + 3 < SAMPLES; i++) {
-        if (ranks[i + 3] - ranks[i] < ranks[densest + 3] - ranks[densest])
-            densest = i;
-        if (i + HALF <= SAMPLES)
-            spread = usw_min(spread, ranks[i + HALF - 1] - ranks[i]);
-    }
-    return (crowd){ranks[densest + 1], spread};
 }
 
 /* Puts right the order of a run of tied words. */
@@ -145,18 +125,17 @@ static bool order_ranks(const batch *tile, int depth, const char *keys, rank_ran
     const tile_round *round = &tile->space->rounds[depth];
     int rank_bits = bits_to_hold((range.greatest - range.least) | 1);
     int position_bits = bits_to_hold((tile->longest - 1) | 1);
-    bool exact = rank_bits + position_bits <= 32, *logarithmic = tile->space->logarithmic;
-    rank_scale map = {.origin = range.least, .shift = 32 - rank_bits};
-    if (!exact && depth == 0 && *logarithmic)
-        map = (rank_scale){.logarithmic = true, .origin = find_crowd(plan, keys, count).centre};
+    bool exact = rank_bits + position_bits <= 32, *crowded = tile->space->crowded;
+    rank_scale map = !exact && depth == 0 && *crowded ? fitted_scale(plan, keys, count, range)
+                                                      : linear_scale(range);
     plan->kernels->scale(round->words, round->ranks, plan->bytes[KEYS], count, map);
     network_job network = network_of(tile, depth, position_bits);
     plan->kernels->sort_words(&network);
     if (exact)
         return false;
-    /* Tiles resemble their neighbours, so a scale that left many ties gives way to the other. */
-    if (repair_ties(tile, depth, keys, count) > count / 8 && depth == 0)
-        *logarithmic = !*logarithmic;
+    size_t cost = repair_ties(tile, depth, keys, count);
+    if (depth == 0) /* tiles resemble their neighbours */
+        *crowded = map.kind != SCALE_LINEAR || cost > count / 16;
     return true;
 }
 

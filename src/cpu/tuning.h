@@ -42,7 +42,7 @@ enum {
     /* A longer segment is cut into buckets of about this size, where the network is cheapest... */
     CPU_BUCKET_ITEMS = CPU_SIZE(256, 32),
     /* ...but into no more than about this many, whose ends must all stay in the L1 cache. */
-    CPU_FAN_OUT = CPU_SIZE(256, 8),
+    CPU_FAN_OUT = CPU_SIZE(128, 8),
     CPU_MAX_BIN_BITS = CPU_SIZE(12, 6),
     /* A thread's own spare buffer, which it reuses, so that it stays in cache. */
     CPU_LOCAL_BYTES = CPU_SIZE(1 << 21, 1 << 13),

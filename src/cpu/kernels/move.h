@@ -141,9 +141,9 @@ static void permute_nearby(any_word *to, const any_word *from, const uint32_t *o
 
 static bool permute_words(void *to, const void *from, const network_job *job)
 {
-    size_t count = job->ends[job->segments - 1];
     if (!QUICK_LOOKUPS || job->longest > 8 * WORDS)
         return false;
+    size_t count = job->ends[job->segments - 1];
     if (job->longest <= WORDS)
         permute_nearby(to, from, job->order, count);
     else if (3 * count < job->longest * job->segments) /* mostly padding */

@@ -89,12 +89,24 @@ static void scale(uint32_t *restrict words, const void *ranks, size_t key_bytes,
     const uint64_t *wide = ranks, origin = map.origin;
     const uint32_t *narrow = ranks, narrow_origin = origin;
     int up = usw_max(map.shift, 0), down = usw_max(-map.shift, 0);
-    if (map.logarithmic && key_bytes == 8)
+    if (map.kind == SCALE_BY_VALUE && key_bytes == 8)
+        for (size_t i = 0; i < count; i++)
+            words[i] =
+                (uint32_t)(int32_t)((f64_of_rank(wide[i]) - f64_of_rank(origin)) * map.factor)
+                    << 1 >>
+                down;
+    else if (map.kind == SCALE_BY_VALUE)
+        for (size_t i = 0; i < count; i++)
+            words[i] = (uint32_t)(int32_t)((f32_of_rank(narrow[i]) - f32_of_rank(narrow_origin)) *
+                                           (float)map.factor)
+                           << 1 >>
+                       down;
+    else if (map.kind == SCALE_LOGARITHMIC && key_bytes == 8)
         for (size_t i = 0; i < count; i++) {
             uint64_t distance = usw_max(wide[i], origin) - usw_min(wide[i], origin);
             words[i] = logarithmic_word((float)distance, wide[i] < origin, 3) >> down;
         }
-    else if (map.logarithmic)
+    else if (map.kind == SCALE_LOGARITHMIC)
         for (size_t i = 0; i < count; i++) {
             uint32_t distance =
                 usw_max(narrow[i], narrow_origin) - usw_min(narrow[i], narrow_origin);
