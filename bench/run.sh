@@ -21,5 +21,10 @@ if [ -x "$bin/bench_sort" ]; then
 else
     echo "With no GPU or no CUDA toolkit, only the CPU is measured."
 fi
-run cpu
+if [ -x "$bin/bench_cpu" ]; then
+    run cpu
+else
+    echo "The CPU's benchmark needs Highway and oneTBB (Debian: libhwy-dev libtbb-dev)."
+    status=1
+fi
 exit $status

@@ -1,6 +1,6 @@
-add_library(bench_harness STATIC harness.cu shapes.cu ${PROJECT_SOURCE_DIR}/examples/matrix_market.c)
-target_include_directories(bench_harness PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+add_library(bench_harness STATIC harness.cu shapes.cu)
+target_include_directories(bench_harness PUBLIC .)
+target_link_libraries(bench_harness PUBLIC bench_common)
 target_compile_options(bench_harness PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
 add_executable(bench_sort sort.cu)

@@ -1,14 +1,8 @@
 #include "harness.h"
 
 #include <algorithm>
-#include <errno.h>
-#include <getopt.h>
-#include <regex.h>
-#include <string.h>
 
 #include <upsweep/math.h>
-
-bench_settings bench;
 
 enum {
     SAMPLES = 7,
@@ -19,81 +13,21 @@ enum {
     BATCH_US = 400,
 };
 
-static const char USAGE[] =
-    "usage: %s [options]\n"
-    "  --filter REGEX  run only the cases whose names match\n"
-    "  --csv FILE      write the rows there too\n"
-    "  --matrix FILE   add a shape: the rows of this Matrix Market file, repeated\n"
-    "  --alone         run no peers; results are still checked\n"
-    "  --once          call the library once per case, for a profiler\n";
-
-static const char *filter = "";
-static FILE *csv;
 static cudaEvent_t events[SAMPLES + 1];
 static unsigned long long *tally;
-static std::vector<bench_result> results;
-
-static bool matches(const char *pattern, const std::string &name)
-{
-    regex_t compiled;
-    must_succeed(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) == 0, pattern,
-                 "this is not a regular expression");
-    bool found = regexec(&compiled, name.c_str(), 0, nullptr, 0) == 0;
-    regfree(&compiled);
-    return found;
-}
-
-/* Returns the path of the CSV file, if there is one. */
-static const char *read_options(int argc, char **argv)
-{
-    static const option options[] = {
-        {"filter", required_argument, nullptr, 'f'}, {"csv", required_argument, nullptr, 'c'},
-        {"matrix", required_argument, nullptr, 'm'}, {"alone", no_argument, nullptr, 'a'},
-        {"once", no_argument, nullptr, 'o'},         {}};
-    const char *csv_path = nullptr;
-    bool understood = true;
-    for (int letter; (letter = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
-        switch (letter) {
-        case 'f': filter = optarg; break;
-        case 'c': csv_path = optarg; break;
-        case 'm': bench.matrix = optarg; break;
-        case 'a': bench.alone = true; break;
-        case 'o': bench.alone = bench.once = true; break;
-        default: understood = false;
-        }
-    }
-    if (!understood || optind < argc) {
-        fprintf(stderr, USAGE, argv[0]);
-        exit(2);
-    }
-    return csv_path;
-}
-
 void bench_start(int argc, char **argv)
 {
-    const char *csv_path = read_options(argc, argv);
+    bench_read_options(argc, argv);
     bench.stream = open_stream();
     bench.queue = usw_cuda(bench.stream);
-    if (csv_path) {
-        csv = fopen(csv_path, "w");
-        must_succeed(csv != nullptr, csv_path, strerror(errno));
-        fputs("case,upsweep_us,copy_us,peer_us,peer,correct\n", csv);
-    }
     for (cudaEvent_t &event : events)
         MUST(cudaEventCreate(&event));
     MUST(cudaMalloc(&tally, sizeof *tally));
 
     cudaDeviceProp device;
     MUST(cudaGetDeviceProperties(&device, 0));
-    printf("%s, CUDA %d.%d. Microseconds per call.\n", device.name, CUDART_VERSION / 1000,
-           CUDART_VERSION % 1000 / 10);
-    printf("%-40s %9s %9s %7s %9s %8s\n", "case", "upsweep", "copy", "/ copy", "best peer",
-           "speed-up");
-}
-
-bool bench_wants(const std::string &name)
-{
-    return matches(filter, name);
+    bench_begin_table(std::string(device.name) + ", CUDA " + std::to_string(CUDART_VERSION / 1000) +
+                      "." + std::to_string(CUDART_VERSION % 1000 / 10));
 }
 
 /* The median of `samples` batches, all enqueued before the host waits for any. */
@@ -151,85 +85,4 @@ uint64_t bench_read_tally()
     MUST(cudaMemcpyAsync(&value, tally, sizeof value, cudaMemcpyDeviceToHost, bench.stream));
     MUST(cudaStreamSynchronize(bench.stream));
     return value;
-}
-
-void bench_report(const bench_result &result)
-{
-    results.push_back(result);
-    const char *peer_name = result.peer > 0 ? result.peer_name : "";
-    printf("%-40s %9.1f %9.1f %7.2f", result.name.c_str(), result.ours, result.copy,
-           result.ours / result.copy);
-    if (result.peer > 0)
-        printf(" %9.1f %8.2f  %s", result.peer, result.peer / result.ours, peer_name);
-    puts(result.correct ? "" : "  WRONG");
-    fflush(stdout);
-    if (csv) {
-        fprintf(csv, "\"%s\",%.2f,%.2f,%.2f,\"%s\",%d\n", result.name.c_str(), result.ours,
-                result.copy, result.peer, peer_name, result.correct);
-        fflush(csv);
-    }
-}
-
-const std::vector<bench_result> &bench_results()
-{
-    return results;
-}
-
-/* The geometric mean and the extremes of some ratios. */
-struct spread {
-    int count = 0;
-    double log_sum = 0, least = INFINITY, greatest = 0;
-    std::string least_name, greatest_name;
-
-    void add(double ratio, const std::string &name)
-    {
-        count++;
-        log_sum += log(ratio);
-        if (ratio < least)
-            least = ratio, least_name = name;
-        if (ratio > greatest)
-            greatest = ratio, greatest_name = name;
-    }
-    double mean() const
-    {
-        return exp(log_sum / count);
-    }
-};
-
-void bench_summarize(const std::string &title, const std::string &pattern)
-{
-    spread over_copy, speed_up;
-    for (const bench_result &result : results) {
-        if (!matches(pattern.c_str(), result.name))
-            continue;
-        over_copy.add(result.ours / result.copy, result.name);
-        if (result.peer > 0)
-            speed_up.add(result.peer / result.ours, result.name);
-    }
-    if (over_copy.count == 0)
-        return;
-    printf("\n%s (%d cases)\n", title.c_str(), over_copy.count);
-    printf("  time over a copy's: geometric mean %.2f, worst %.2f (%s)\n", over_copy.mean(),
-           over_copy.greatest, over_copy.greatest_name.c_str());
-    if (speed_up.count > 0)
-        printf("  speed-up:           geometric mean %.2f, worst %.2f (%s)\n", speed_up.mean(),
-               speed_up.least, speed_up.least_name.c_str());
-}
-
-int bench_finish()
-{
-    std::vector<std::string> groups;
-    int wrong = 0;
-    for (const bench_result &result : results) {
-        std::string group = result.name.substr(0, result.name.find('/'));
-        if (std::find(groups.begin(), groups.end(), group) == groups.end()) {
-            groups.push_back(group);
-            bench_summarize(group, "^" + group + "(/|$)");
-        }
-        wrong += !result.correct;
-    }
-    printf("\n%zu cases, %d wrong.\n", results.size(), wrong);
-    if (csv)
-        must_succeed(!ferror(csv) && fclose(csv) == 0, "--csv", "the file could not be written");
-    return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,51 +1,20 @@
-/* Options, timing and the table of results, for every GPU benchmark. */
+/* Timing, and making inputs, for every GPU benchmark. */
 #ifndef UPSWEEP_BENCH_HARNESS_H
 #define UPSWEEP_BENCH_HARNESS_H
 
 #include <functional>
-#include <string>
-#include <vector>
 
 #include "gpu.h"
-
-struct bench_settings {
-    cudaStream_t stream; /* everything runs on this */
-    usw_queue queue;
-    bool alone;         /* run no peers; results must still be checked */
-    bool once;          /* for a profiler: each timing is a single call. Implies `alone`. */
-    const char *matrix; /* a Matrix Market file, or NULL */
-};
-
-extern bench_settings bench;
-
-/* Times are microseconds per call. */
-struct bench_result {
-    std::string name; /* "group/case"; each group gets its own geometric mean */
-    double ours, copy;
-    double peer; /* the best one; 0 if none ran */
-    const char *peer_name;
-    bool correct;
-};
+#include "report.h"
 
 /* Reads the options and opens the GPU, or ends the program. */
 void bench_start(int argc, char **argv);
-/* Whether the filter lets this case through. */
-bool bench_wants(const std::string &name);
-
 /* The median over batches of back-to-back calls, after a warm-up. */
 double bench_time(const std::function<void()> &call);
 /* A single call, with no warm-up. */
 double bench_time_once(const std::function<void()> &call);
 /* A device-to-device copy that reads and writes `bytes` in all. */
 double bench_time_copy(size_t bytes);
-
-/* Prints the row at once, which is also the run's progress. */
-void bench_report(const bench_result &result);
-const std::vector<bench_result> &bench_results();
-/* One line on the results whose names match the regular expression, if there are any. */
-void bench_summarize(const std::string &title, const std::string &pattern);
-/* Summarizes each group, and returns the program's exit status. */
-int bench_finish();
 
 template <class F> __global__ void for_each_kernel(int64_t n, F body)
 {

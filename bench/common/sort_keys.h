@@ -2,7 +2,11 @@
 #ifndef UPSWEEP_BENCH_SORT_KEYS_H
 #define UPSWEEP_BENCH_SORT_KEYS_H
 
-#include "harness.h"
+#include <string.h>
+
+#include <type_traits>
+
+#include "basics.h"
 
 enum key_kind {
     UNIFORM,
@@ -21,14 +25,16 @@ static const char *const KEY_NAMES[KEY_KINDS] = {"uniform",   "normal",  "20-bit
                                                  "16-values", "equal",   "sorted",
                                                  "reversed",  "90%-one", "shifted"};
 
-template <class Key> static __device__ Key make_key(key_kind kind, int64_t i, int64_t n)
+template <class Key> ANYWHERE Key make_key(key_kind kind, int64_t i, int64_t n)
 {
     enum { BITS = 8 * sizeof(Key) };
     Key random = (Key)random_bits(4, i), step = (Key)-1 / (Key)n;
     switch (kind) {
-    case NORMAL:
-        return BITS == 32 ? (Key)__float_as_uint((float)random_normal(5, i))
-                          : (Key)__double_as_longlong(random_normal(5, i));
+    case NORMAL: {
+        auto real = (std::conditional_t<BITS == 32, float, double>)random_normal(5, i);
+        memcpy(&random, &real, sizeof random);
+        return random;
+    }
     case TWENTY_BITS: return random & 0xfffff;
     case SIXTEEN_VALUES: return (Key)random_bits(6, random % 16);
     case EQUAL: return (Key)random_bits(6, 0);
@@ -41,7 +47,7 @@ template <class Key> static __device__ Key make_key(key_kind kind, int64_t i, in
 }
 
 /* An unsigned word that orders as the key does. No key here is a zero or a NaN. */
-template <class Key> static __device__ Key ordered(Key key, key_kind kind)
+template <class Key> ANYWHERE Key ordered(Key key, key_kind kind)
 {
     const Key sign = (Key)1 << (8 * sizeof(Key) - 1);
     if (kind != NORMAL)
