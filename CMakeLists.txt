@@ -44,7 +44,7 @@ else()
 endif()
 
 include(cmake/library.cmake)
-foreach(layer base api cpu cuda)
+foreach(layer base api cpu cuda graph)
     add_subdirectory(src/${layer})
 endforeach()
 upsweep_link_layers()

@@ -34,6 +34,8 @@ typedef enum {
 
 /* This thread's last failure, as a sentence. */
 USW_API const char *usw_error(void);
+/* For callbacks and wrappers: makes `message` this thread's last failure, and returns `status`. */
+USW_API usw_status usw_fail(usw_status status, const char *message);
 
 typedef struct {
     const char *version;         /* of the library that is loaded */
@@ -45,7 +47,7 @@ typedef struct {
 /* What the library can run on. This starts CUDA, if there is a driver. */
 USW_API usw_info usw_describe(void);
 
-typedef enum { USW_NO_QUEUE, USW_QUEUE_CPU, USW_QUEUE_CUDA } usw_queue_kind;
+typedef enum { USW_NO_QUEUE, USW_QUEUE_CPU, USW_QUEUE_CUDA, USW_QUEUE_RECORD } usw_queue_kind;
 
 /* Where work runs. A plain value: there is nothing to create or destroy. */
 typedef struct {

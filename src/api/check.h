@@ -75,7 +75,8 @@ static inline usw_status add_span(footprint *arrays, array next, bool written)
     size_t bytes = (size_t)next.count * next.item.bytes;
     if (!at || (at & (next.item.alignment - 1)) || at + bytes < at)
         return refuse_array(next);
-    arrays->spans[arrays->count++] = (span){next.field, next.at, bytes, written};
+    arrays->spans[arrays->count++] =
+        (span){next.field, next.at, bytes, (uint8_t)next.item.alignment, written};
     return USW_OK;
 }
 

@@ -17,22 +17,25 @@ usw_queue usw_cuda(void *stream)
 
 usw_status usw_sync(usw_queue queue)
 {
-    return queue.kind == USW_QUEUE_CUDA ? cuda_sync(queue.handle) : check_queue(queue);
+    return queue.kind == USW_QUEUE_CUDA ? cuda_sync(queue.handle)
+                                        : check_running_queue(queue, "usw_sync");
 }
 
 usw_status usw_check(usw_queue queue)
 {
-    return queue.kind == USW_QUEUE_CUDA ? cuda_check(queue.handle) : check_queue(queue);
+    return queue.kind == USW_QUEUE_CUDA ? cuda_check(queue.handle)
+                                        : check_running_queue(queue, "usw_check");
 }
 
 usw_status usw_preload(usw_queue queue)
 {
-    return queue.kind == USW_QUEUE_CUDA ? cuda_preload(queue.handle) : check_queue(queue);
+    return queue.kind == USW_QUEUE_CUDA ? cuda_preload(queue.handle)
+                                        : check_running_queue(queue, "usw_preload");
 }
 
 usw_status usw_trim(usw_queue queue)
 {
-    TRY(check_queue(queue));
+    TRY(check_running_queue(queue, "usw_trim"));
     return queue.kind == USW_QUEUE_CUDA ? cuda_trim(queue.handle) : cpu_trim();
 }
 

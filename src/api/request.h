@@ -22,7 +22,15 @@ static inline bool lacks_bounds(const usw_segments *segments)
     return (segments->cut == USW_BY_OFFSETS || segments->cut == USW_BY_RANGES) && !segments->begins;
 }
 
+/* What the handle of a recording queue points to. */
+typedef struct recorder {
+    usw_status (*keep)(struct recorder *self, const request *work);
+} recorder;
+
 usw_status check_queue(usw_queue queue);
+/* The same, for a call that cannot be recorded. */
+usw_status check_running_queue(usw_queue queue, const char *call);
+usw_status check_scratch_size(usw_queue queue, const request *work);
 /* Checks the queue and the caller's scratch, and hands the job to the queue's back end. */
 usw_status submit(usw_queue queue, const request *work);
 usw_status measure_scratch(usw_queue queue, const request *work, size_t *bytes);

@@ -11,10 +11,11 @@ typedef struct {
     const char *field;
     const void *at;
     size_t bytes;
+    uint8_t alignment;
     bool written;
 } span;
 
-enum { MAX_SPANS = 12 };
+enum { MAX_SPANS = 32 };
 
 /* Every non-empty array of a call, the caller's scratch included. */
 typedef struct {

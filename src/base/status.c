@@ -4,22 +4,34 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char message[MESSAGE_BYTES];
+static _Thread_local char last_message[MESSAGE_BYTES];
+static _Thread_local unsigned failures;
 
 const char *usw_error(void)
 {
-    return message;
+    return last_message;
 }
 
 void set_error(const char *format, ...)
 {
     /* Built aside, so that a message can quote the one before it. */
-    char text[sizeof message];
+    char text[sizeof last_message];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    memcpy(message, text, strlen(text) + 1);
+    memcpy(last_message, text, strlen(text) + 1);
+    failures++;
+}
+
+unsigned failures_so_far(void)
+{
+    return failures;
+}
+
+usw_status usw_fail(usw_status status, const char *message)
+{
+    return fail(status, "%s", message ? message : "no reason was given");
 }
 
 usw_status fail_with(const fault *found)

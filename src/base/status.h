@@ -10,6 +10,8 @@
 enum { MESSAGE_BYTES = 4096 };
 
 void set_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+/* How often this thread's message has been set. */
+unsigned failures_so_far(void);
 
 static inline usw_status same_status(usw_status status)
 {
@@ -20,6 +22,11 @@ static inline usw_status same_status(usw_status status)
 #define fail(status, ...) same_status((set_error(__VA_ARGS__), (status)))
 /* The same for a fault in the data. FAULT_NONE gives USW_OK. */
 usw_status fail_with(const fault *found);
+
+static inline usw_status no_host_memory(size_t bytes)
+{
+    return fail(USW_NO_MEMORY, "could not allocate %zu bytes of host memory", bytes);
+}
 
 const char *call_text(call_name call);
 const char *type_name(usw_type type);

@@ -34,6 +34,36 @@ size_t cuda_sort_scratch(const sort_job *job)
     return 1;
 }
 
+usw_status cuda_step(void *stream, const char *name, const footprint *arrays,
+                     usw_status (*enqueue)(const void *job), const void *job)
+{
+    (void)name, (void)arrays, (void)enqueue, (void)job;
+    return refuse(stream);
+}
+
+usw_status cuda_copy(void *stream, void *to, const void *from, size_t bytes)
+{
+    (void)to, (void)from, (void)bytes;
+    return refuse(stream);
+}
+
+usw_status cuda_fill(void *stream, void *to, unsigned char byte, size_t bytes)
+{
+    (void)to, (void)byte, (void)bytes;
+    return refuse(stream);
+}
+
+usw_status cuda_launch_steps(void *stream, const step_list *steps, cuda_replay *replay)
+{
+    (void)steps, (void)replay;
+    return refuse(stream);
+}
+
+void cuda_forget_replay(cuda_replay *replay)
+{
+    (void)replay;
+}
+
 usw_status cuda_sync(void *stream)
 {
     return refuse(stream);
@@ -64,4 +94,10 @@ usw_status cuda_check_host_reach(const footprint *arrays)
 {
     (void)arrays;
     return USW_OK;
+}
+
+usw_status cuda_check_device_reach(void *stream, const footprint *arrays)
+{
+    (void)arrays;
+    return refuse(stream);
 }

@@ -2,13 +2,30 @@
 #ifndef UPSWEEP_CUDA_BACKEND_H
 #define UPSWEEP_CUDA_BACKEND_H
 
-#include "base/job.h"
+#include "base/steps.h"
 
 usw_status cuda_scan(void *stream, const scan_job *job, const footprint *arrays);
 usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays);
 /* These need no device. */
 size_t cuda_scan_scratch(const scan_job *job);
 size_t cuda_sort_scratch(const sort_job *job);
+
+/* Checks `arrays`, and runs `enqueue` in the stream's context. */
+usw_status cuda_step(void *stream, const char *name, const footprint *arrays,
+                     usw_status (*enqueue)(const void *job), const void *job);
+/* For use inside such a step. */
+usw_status cuda_copy(void *stream, void *to, const void *from, size_t bytes);
+usw_status cuda_fill(void *stream, void *to, unsigned char byte, size_t bytes);
+
+/* The CUDA graph that some steps last became. All zero: none yet. */
+typedef struct {
+    void *executable;
+    unsigned long long context_id;
+    bool up_to_date; /* whoever changes the steps clears this */
+} cuda_replay;
+
+usw_status cuda_launch_steps(void *stream, const step_list *steps, cuda_replay *replay);
+void cuda_forget_replay(cuda_replay *replay);
 
 usw_status cuda_sync(void *stream);
 usw_status cuda_check(void *stream);
@@ -19,5 +36,6 @@ usw_status cuda_trim(void *stream);
 usw_status cuda_describe(char *name, size_t bytes);
 /* For a CPU queue: refuses an array in device memory. Never starts CUDA. */
 usw_status cuda_check_host_reach(const footprint *arrays);
+usw_status cuda_check_device_reach(void *stream, const footprint *arrays);
 
 #endif

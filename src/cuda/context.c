@@ -116,6 +116,24 @@ static usw_status add_context(unsigned long long id, context_state **added)
     return USW_OK;
 }
 
+/* The caller holds contexts_lock. */
+static context_state *known_context(unsigned long long id)
+{
+    context_state *context = contexts;
+    while (context && context->id != id)
+        context = context->next;
+    return context;
+}
+
+bool context_lives(unsigned long long id)
+{
+    pthread_mutex_lock(&contexts_lock);
+    const context_state *context = known_context(id);
+    bool lives = context && !has_ended(context);
+    pthread_mutex_unlock(&contexts_lock);
+    return lives;
+}
+
 /* The context with this id is current. */
 static usw_status find_context(unsigned long long id, context_state **found)
 {
@@ -130,9 +148,7 @@ static usw_status find_context(unsigned long long id, context_state **found)
 
     usw_status status = USW_OK;
     pthread_mutex_lock(&contexts_lock);
-    context_state *context = contexts;
-    while (context && context->id != id)
-        context = context->next;
+    context_state *context = known_context(id);
     CUstreamCaptureMode mode;
     if (!context && (status = relax_capture_rules(&mode)) == USW_OK)
         status = restore_capture_rules(mode, add_context(id, &context));

@@ -45,5 +45,7 @@ typedef struct {
  * leave_stream follows, whether this succeeds or not. */
 usw_status enter_stream(void *stream, const footprint *arrays, entered_stream *entered);
 usw_status leave_stream(const entered_stream *entered, usw_status status);
+/* Whether a context that was once entered has not ended. */
+bool context_lives(unsigned long long id);
 
 #endif

@@ -24,6 +24,11 @@
     F(cuFuncGetAttribute, 2020)                                                                    \
     F(cuFuncSetAttribute, 9000)                                                                    \
     F(cuGetErrorString, 6000)                                                                      \
+    F(cuGraphDestroy, 10000)                                                                       \
+    F(cuGraphExecDestroy, 10000)                                                                   \
+    F(cuGraphExecUpdate, 12000)                                                                    \
+    F(cuGraphInstantiateWithFlags, 11040)                                                          \
+    F(cuGraphLaunch, 10000)                                                                        \
     F(cuGraphRetainUserObject, 11030)                                                              \
     F(cuInit, 2000)                                                                                \
     F(cuKernelGetFunction, 12000)                                                                  \
@@ -41,13 +46,18 @@
     F(cuMemPoolDestroy, 11020)                                                                     \
     F(cuMemPoolSetAttribute, 11020)                                                                \
     F(cuMemPoolTrimTo, 11020)                                                                      \
+    F(cuMemcpyAsync, 4000)                                                                         \
     F(cuMemsetD8Async, 3020)                                                                       \
     F(cuPointerGetAttributes, 7000)                                                                \
+    F(cuStreamBeginCapture, 10010)                                                                 \
     F(cuStreamCreate, 2000)                                                                        \
+    F(cuStreamDestroy, 4000)                                                                       \
+    F(cuStreamEndCapture, 10000)                                                                   \
     F(cuStreamGetCaptureInfo, 12030)                                                               \
     F(cuStreamGetCtx, 9020)                                                                        \
     F(cuStreamGetId, 12000)                                                                        \
     F(cuStreamSynchronize, 2000)                                                                   \
+    F(cuStreamUpdateCaptureDependencies, 12030)                                                    \
     F(cuThreadExchangeStreamCaptureMode, 10010)                                                    \
     F(cuUserObjectCreate, 11030)                                                                   \
     F(cuUserObjectRelease, 11030)
@@ -90,12 +100,6 @@ static inline usw_status first_failure(usw_status earlier, CUresult result, cons
 static inline void *device_pointer(CUdeviceptr address)
 {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr): the driver's own convention */
-}
-
-static inline usw_status no_host_memory(size_t bytes)
-{
-    fail(USW_NO_MEMORY, "could not allocate %zu bytes of host memory", bytes);
-    return USW_NO_MEMORY;
 }
 
 #endif

@@ -26,6 +26,8 @@ static void start_context(CUcontext context, CUdevice device)
 
 static void end_context(CUcontext context)
 {
+    while (context->executables)
+        cuGraphDestroy(context->executables);
     free_context_memory(context);
     for (CUstream stream = all_streams; stream; stream = stream->next)
         if (stream->context == context)

@@ -16,8 +16,8 @@ typedef struct {
 } sim_settings;
 
 typedef struct {
-    long allocations, waits, clearings, launches, early_launches; /* so far */
-    long handles;                                                 /* alive: events, pools... */
+    long allocations, waits, clearings, launches, early_launches, instantiations; /* so far */
+    long handles; /* alive: events, pools... */
     size_t device_bytes;
 } sim_counters;
 

@@ -26,6 +26,7 @@ struct CUctx_st {
     int references;
     struct CUstream_st legacy;
     struct CUevent_st *events;
+    CUgraph executables;
 };
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Simulated capture and graphs. A graph is a list of operations, and so is its executable. */
+/* Simulated capture and graphs. A graph is a list of operations, and so is its executable. Of the
+ * operations that are free to run, the latest goes first, so that a missing edge shows. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,17 +12,26 @@ struct CUuserObject_st {
     unsigned references;
 };
 
+typedef struct {
+    CUgraphNode *nodes;
+    size_t count;
+} node_list;
+
 /* Either work, with a copy of its kernel's arguments, or a reference to a user object. */
 typedef struct graph_entry {
     struct graph_entry *next;
     CUuserObject object;
     operation work;
+    node_list awaited; /* in a graph that was captured */
+    bool placed;
     _Alignas(16) char arguments[];
 } graph_entry;
 
 struct CUgraph_st {
     graph_entry *first, **end;
     pthread_t capturing_thread;
+    node_list last;                 /* what the next captured operation waits for */
+    CUgraph next_executable, *link; /* in its context's list, if it is an executable */
 };
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -36,7 +46,7 @@ static void perform(const operation *work)
         memcpy(work->to, work->from, work->bytes);
 }
 
-static void append(CUgraph graph, CUuserObject object, const operation *work)
+static graph_entry *append(CUgraph graph, CUuserObject object, const operation *work)
 {
     size_t bytes = work->grid.kernel ? work->grid.kernel->argument_bytes : 0;
     graph_entry *entry = new_object(sizeof *entry + bytes);
@@ -48,6 +58,46 @@ static void append(CUgraph graph, CUuserObject object, const operation *work)
         entry->work.grid.arguments = memcpy(entry->arguments, work->grid.arguments, bytes);
     *graph->end = entry;
     graph->end = &entry->next;
+    return entry;
+}
+
+static node_list copy_nodes(const CUgraphNode *nodes, size_t count)
+{
+    node_list list = {new_object((count + 1) * sizeof(CUgraphNode)), count};
+    for (size_t i = 0; i < count; i++)
+        list.nodes[i] = nodes[i];
+    return list;
+}
+
+static void capture(CUgraph graph, const operation *work)
+{
+    graph_entry *entry = append(graph, NULL, work);
+    entry->awaited = graph->last;
+    graph->last = copy_nodes(&(CUgraphNode){(CUgraphNode)entry}, 1);
+}
+
+static bool is_ready(const graph_entry *entry)
+{
+    for (size_t i = 0; i < entry->awaited.count; i++)
+        if (!((graph_entry *)entry->awaited.nodes[i])->placed)
+            return false;
+    return true;
+}
+
+static void put_latest_first(CUgraph graph)
+{
+    graph_entry *rest = graph->first;
+    for (graph->end = &graph->first; rest;) {
+        graph_entry **latest = &rest;
+        for (graph_entry **link = &rest; *link; link = &(*link)->next)
+            if (is_ready(*link))
+                latest = link;
+        graph_entry *entry = *graph->end = *latest;
+        *latest = entry->next;
+        entry->placed = true;
+        entry->next = NULL;
+        graph->end = &entry->next;
+    }
 }
 
 static CUgraph new_graph(void)
@@ -70,7 +120,7 @@ CUresult submit(CUstream stream, const operation *work)
     if (stream->invalidated)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     if (stream->capture)
-        append(stream->capture, NULL, work);
+        capture(stream->capture, work);
     else
         perform(work);
     return CUDA_SUCCESS;
@@ -119,6 +169,7 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
     if (!(*phGraph = hStream->capture))
         return CUDA_ERROR_ILLEGAL_STATE;
     hStream->capture = NULL;
+    put_latest_first(*phGraph);
     if (!hStream->invalidated)
         return CUDA_SUCCESS;
     hStream->invalidated = false;
@@ -135,14 +186,48 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream hStream, CUstreamCaptureStatus *capt
 {
     ENTER();
     TRY_CU(resolve_stream(&hStream));
-    if (id_out || dependencies_out || edgeData_out || numDependencies_out)
+    if (id_out)
         return CUDA_ERROR_NOT_SUPPORTED;
+    if (dependencies_out && hStream->capture) {
+        *dependencies_out = hStream->capture->last.nodes;
+        *numDependencies_out = hStream->capture->last.count;
+    }
+    if (edgeData_out)
+        *edgeData_out = NULL;
     *captureStatus_out = hStream->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                          : hStream->capture   ? CU_STREAM_CAPTURE_STATUS_ACTIVE
                                               : CU_STREAM_CAPTURE_STATUS_NONE;
     if (graph_out)
         *graph_out = hStream->capture;
     return CUDA_SUCCESS;
+}
+
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream hStream, CUgraphNode *dependencies,
+                                              const CUgraphEdgeData *dependencyData,
+                                              size_t numDependencies, unsigned flags)
+{
+    ENTER();
+    TRY_CU(resolve_stream(&hStream));
+    if (dependencyData || flags != CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (!hStream->capture)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    for (size_t i = 0; i < numDependencies; i++)
+        for (size_t j = 0; j < i; j++)
+            if (dependencies[i] == dependencies[j])
+                return CUDA_ERROR_INVALID_VALUE;
+    free((void *)hStream->capture->last.nodes);
+    hStream->capture->last = copy_nodes(dependencies, numDependencies);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetRootNodes(CUgraph hGraph, CUgraphNode *rootNodes, size_t *numRootNodes)
+{
+    ENTER();
+    *numRootNodes = 0;
+    for (const graph_entry *entry = hGraph->first; entry; entry = entry->next)
+        *numRootNodes += !entry->object && !entry->awaited.count;
+    return rootNodes ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
 }
 
 CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
@@ -174,8 +259,51 @@ CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
                                      unsigned long long flags)
 {
+    ENTER();
     (void)flags;
-    return cuGraphClone((CUgraph *)phGraphExec, hGraph);
+    CUcontext context;
+    TRY_CU(current_context(&context));
+    CUgraph made = append_all(new_graph(), hGraph);
+    made->link = &context->executables;
+    if ((made->next_executable = context->executables))
+        made->next_executable->link = &made->next_executable;
+    context->executables = made;
+    *phGraphExec = (CUgraphExec)made;
+    sim_count.instantiations++;
+    return CUDA_SUCCESS;
+}
+
+static void empty_graph(CUgraph graph)
+{
+    for (graph_entry *entry = graph->first, *next; entry; entry = next) {
+        next = entry->next;
+        if (entry->object)
+            cuUserObjectRelease(entry->object, 1);
+        free((void *)entry->awaited.nodes);
+        free(entry);
+    }
+    graph->first = NULL;
+    graph->end = &graph->first;
+}
+
+static int count_operations(CUgraph graph)
+{
+    int count = 0;
+    for (const graph_entry *entry = graph->first; entry; entry = entry->next)
+        count += !entry->object;
+    return count;
+}
+
+CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
+                           CUgraphExecUpdateResultInfo *resultInfo)
+{
+    ENTER();
+    (void)resultInfo;
+    if (count_operations((CUgraph)hGraphExec) != count_operations(hGraph))
+        return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    empty_graph((CUgraph)hGraphExec);
+    append_all((CUgraph)hGraphExec, hGraph);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
@@ -190,12 +318,10 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 CUresult cuGraphDestroy(CUgraph hGraph)
 {
     LOCK();
-    for (graph_entry *entry = hGraph->first, *next; entry; entry = next) {
-        next = entry->next;
-        if (entry->object)
-            cuUserObjectRelease(entry->object, 1);
-        free(entry);
-    }
+    empty_graph(hGraph);
+    if (hGraph->link && (*hGraph->link = hGraph->next_executable))
+        hGraph->next_executable->link = hGraph->link;
+    free((void *)hGraph->last.nodes);
     free(hGraph);
     return CUDA_SUCCESS;
 }

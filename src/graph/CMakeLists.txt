@@ -1,0 +1,1 @@
+upsweep_layer(graph buffers.c dot.c edges.c graph.c steps.c)
