@@ -18,6 +18,7 @@ if [ -x "$bin/bench_sort" ]; then
     run scan ${MATRIX:+--matrix "$MATRIX"}
     run sort ${MATRIX:+--matrix "$MATRIX"}
     run calls
+    run graph
 else
     echo "With no GPU or no CUDA toolkit, only the CPU is measured."
 fi

@@ -11,3 +11,9 @@ target_link_libraries(bench_scan PRIVATE bench_harness upsweep::upsweep)
 
 add_executable(bench_calls calls.cu)
 target_link_libraries(bench_calls PRIVATE bench_harness upsweep::upsweep)
+
+add_executable(bench_graph graph.cu ${PROJECT_SOURCE_DIR}/examples/particles_kernels.cu
+                           ${PROJECT_SOURCE_DIR}/examples/particles_step.c)
+target_include_directories(bench_graph PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(bench_graph PRIVATE WITH_CUDA)
+target_link_libraries(bench_graph PRIVATE bench_harness cub_sorts upsweep::upsweep)

@@ -1,8 +1,11 @@
-/* What a small scan costs the host, beside an empty launch and CUB with its own allocation. */
+/* What a small scan costs the host, from C and C++, beside an empty launch and CUB with its own
+ * allocation. */
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cub/device/device_scan.cuh>
+
+#include <upsweep.hpp>
 
 #include "harness.h"
 
@@ -14,19 +17,30 @@ __global__ void do_nothing()
 {
 }
 
-static double host_microseconds(const std::function<void()> &call)
-{
+struct timed_call {
+    const char *name;
+    std::function<void()> call;
     std::vector<double> times;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        auto start = std::chrono::steady_clock::now();
-        for (int i = 0; i < CALLS_PER_BATCH; i++)
-            call();
-        std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - start;
-        times.push_back(spent.count() / CALLS_PER_BATCH);
-        MUST(cudaStreamSynchronize(bench.stream));
+};
+
+/* The calls take turns, so that a drift of the host's speed touches them all alike. */
+static void print_host_times(std::vector<timed_call> calls)
+{
+    for (int batch = 0; batch < BATCHES; batch++)
+        for (timed_call &timed : calls) {
+            auto start = std::chrono::steady_clock::now();
+            for (int i = 0; i < CALLS_PER_BATCH; i++)
+                timed.call();
+            std::chrono::duration<double, std::micro> spent =
+                std::chrono::steady_clock::now() - start;
+            timed.times.push_back(spent.count() / CALLS_PER_BATCH);
+            MUST(cudaStreamSynchronize(bench.stream));
+        }
+    puts("host time per call:");
+    for (timed_call &timed : calls) {
+        std::sort(timed.times.begin(), timed.times.end());
+        printf("  %-38s %9.2f\n", timed.name, timed.times[BATCHES / 2]);
     }
-    std::sort(times.begin(), times.end());
-    return times[BATCHES / 2];
 }
 
 int main(int argc, char **argv)
@@ -49,12 +63,25 @@ int main(int argc, char **argv)
         MUST(cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, ITEMS, bench.stream));
         MUST(cudaFree(scratch));
     };
-    double launch = host_microseconds([] { do_nothing<<<1, 32, 0, bench.stream>>>(); });
-    double host = host_microseconds(ours), total = bench_time(ours);
+    double total = bench_time(ours);
     uint64_t wrong = sum_over_indices(
         ITEMS, [=] __device__(int64_t i) { return (uint64_t)(out[i] != i * (i + 1) / 2); });
     bench_report({name, total, bench_time_copy(2 * ITEMS * sizeof(int)),
                   bench.alone ? 0 : bench_time(allocating_cub), "DeviceScan", wrong == 0});
-    printf("host time per call: %.2f us for the scan, %.2f us for an empty launch\n", host, launch);
+
+    usw_scan_args with_scratch = args;
+    size_t &bytes = with_scratch.scratch.bytes;
+    MUST(usw_scan_scratch(bench.queue, &args, &bytes));
+    device_array<char> scratch(bytes);
+    with_scratch.scratch.data = scratch;
+    using two_phase = upsweep::cub::DeviceScan;
+    print_host_times(
+        {{"an empty launch", [] { do_nothing<<<1, 32, 0, bench.stream>>>(); }},
+         {"usw_scan", ours},
+         {"upsweep::muda",
+          [&] { upsweep::muda::DeviceScan(bench.stream).InclusiveSum(in, out, ITEMS); }},
+         {"usw_scan, caller's scratch", [&] { MUST(usw_scan(bench.queue, &with_scratch)); }},
+         {"upsweep::cub",
+          [&] { MUST(two_phase::InclusiveSum(scratch, bytes, in, out, ITEMS, bench.stream)); }}});
     return bench_finish();
 }

@@ -76,7 +76,7 @@ static inline usw_status add_span(footprint *arrays, array next, bool written)
     if (!at || (at & (next.item.alignment - 1)) || at + bytes < at)
         return refuse_array(next);
     arrays->spans[arrays->count++] =
-        (span){next.field, next.at, bytes, (uint8_t)next.item.alignment, written};
+        (span){next.field, next.at, bytes, (uint8_t)next.item.alignment, written, false};
     return USW_OK;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     size_t bytes;
     uint8_t alignment;
     bool written;
+    bool may_be_pageable; /* a direct copy can reach ordinary host memory from a CUDA queue */
 } span;
 
 enum { MAX_SPANS = 32 };

@@ -67,6 +67,8 @@ static usw_status check_array(const span *array, const entered_stream *entered)
     /* What a graph allocates is only an address, unknown to CUDA, until the graph runs. */
     if (!found.type && entered->capture && !host_can_read(array->at))
         return USW_OK;
+    if (!found.type && !entered->capture && array->may_be_pageable && host_can_read(array->at))
+        return USW_OK;
     if (!found.type)
         return fail(USW_INVALID,
                     "%s (%p) is not device, managed or pinned memory, which a CUDA queue needs; "

@@ -148,7 +148,7 @@ static void write_regions(FILE *file, const usw_graph *graph, const region_list 
         const region *drawn = &regions->all[i];
         (void)fprintf(file, "    b%zu [label=\"", i);
         write_text(file, drawn->name ? drawn->name : "(unnamed)");
-        (void)fprintf(file, "\\n%zu bytes\"]\n", (size_t)(drawn->place.end - drawn->place.begin));
+        (void)fprintf(file, "\\n%zu B\"]\n", (size_t)(drawn->place.end - drawn->place.begin));
     }
     for (int i = 0; regions->count && i < graph->step_count; i++) {
         const footprint *arrays = &graph->steps[i]->work.arrays;

@@ -139,6 +139,8 @@ static usw_status submit_transfer(usw_queue queue, const char *name, void *to, u
     TRY(add_replaceable_input(&next.work.arrays, bytes_at("from", from.at, from.bytes), job.bytes,
                               &own));
     TRY(add_output(&next.work.arrays, bytes_at("to", to, job.bytes), own));
+    for (int i = 0; from.at && i < next.work.arrays.count; i++)
+        next.work.arrays.spans[i].may_be_pageable = queue.kind == USW_QUEUE_CUDA;
     return job.bytes && to != from.at ? submit_callback(queue, &next) : USW_OK;
 }
 

@@ -6,3 +6,12 @@ foreach(test cub_scan cub_sort)
     add_test(NAME ${test} COMMAND ${test}_test)
     set_tests_properties(${test} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 endforeach()
+
+# One program, built against cub:: here and against upsweep::cub:: in tests/cpp.
+if(TARGET cpp_program)
+    add_executable(cub_program program.cu)
+    target_link_libraries(cub_program PRIVATE cpp_machine upsweep::upsweep)
+    add_test(NAME cub_same_program COMMAND sh ${PROJECT_SOURCE_DIR}/tests/cpp/same_digests.sh
+                                           $<TARGET_FILE:cub_program> $<TARGET_FILE:cpp_program>)
+    set_tests_properties(cub_same_program PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endif()

@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "checks.h"
 #include "reference/reference.h"
 
 enum { SLAB_BYTES = 128 << 20, STREAM_NON_BLOCKING = 1, CAPTURE_THREAD_LOCAL = 1 };
 
 static void *driver, *context;
 
-static void *entry_point(const char *name)
+void *entry_point(const char *name)
 {
     void *found = dlsym(driver, name);
     if (!found) {
@@ -21,17 +22,13 @@ static void *entry_point(const char *name)
     return found;
 }
 
-static void require(const char *name, int result)
+void require(const char *name, int result)
 {
     if (result) {
         printf("%s gave CUDA error %d\n", name, result);
         abort();
     }
 }
-
-/* Handles and device addresses are pointer-sized, so the tests need no CUDA header. */
-#define TRY_DRIVER(name, parameters, ...) ((int(*) parameters)entry_point(#name))(__VA_ARGS__)
-#define DRIVER(name, parameters, ...) require(#name, TRY_DRIVER(name, parameters, __VA_ARGS__))
 
 bool start_driver(void)
 {
@@ -55,6 +52,16 @@ machine open_machine(back_end on)
     if (on == ON_GPU)
         opened.slab = machine_allocate(&opened, SLAB_BYTES);
     return opened;
+}
+
+machine open_named_machine(const char *name)
+{
+    back_end on = name[0] == 'c' ? ON_CPU : name[0] == 's' ? ON_SIMULATOR : ON_GPU;
+    if (on != ON_CPU && !start_driver()) {
+        puts("skipped: there is no GPU");
+        exit(on == ON_GPU ? SKIPPED : EXIT_FAILURE);
+    }
+    return open_machine(on);
 }
 
 void close_machine(machine *host)

@@ -15,10 +15,19 @@ typedef struct {
     size_t slab_used;
 } machine;
 
+/* Handles and device addresses are pointer-sized, so the tests need no CUDA header. */
+#define TRY_DRIVER(name, parameters, ...) ((int(*) parameters)entry_point(#name))(__VA_ARGS__)
+#define DRIVER(name, parameters, ...) require(#name, TRY_DRIVER(name, parameters, __VA_ARGS__))
+
+void *entry_point(const char *name);
+void require(const char *name, int result);
+
 /* False if there is no GPU. */
 bool start_driver(void);
 
 machine open_machine(back_end on);
+/* For "cpu", "sim" or "gpu". With no GPU, it ends the program as skipped. */
+machine open_named_machine(const char *name);
 void close_machine(machine *host);
 
 /* Aligned to 256 bytes. A test frees all of its arrays together. */

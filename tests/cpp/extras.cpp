@@ -1,0 +1,148 @@
+/* What <upsweep.hpp> has that CUB has not: its operators, types and errors.
+ *
+ * usage: extras cpu|sim|gpu */
+#include <functional>
+
+#include <upsweep.hpp>
+#include <upsweep/graph.h>
+
+#include "support.hpp"
+
+namespace cub = upsweep::cub;
+namespace muda = upsweep::muda;
+using std::vector;
+
+USW_OPERATOR(compose, (struct { int scale, shift; }),
+             (out->scale = a->scale * b->scale; out->shift = a->shift * b->scale + b->shift;));
+USW_EQUALITY(same_tens, (int), (return *a / 10 == *b / 10;));
+
+template <class Call> static void expect_throw(Call call, const char *words)
+{
+    try {
+        call();
+    } catch (const upsweep::error &thrown) {
+        CHECK(thrown.status() == USW_INVALID && strstr(thrown.what(), words));
+        return;
+    }
+    CHECK(!"an error was thrown");
+}
+
+static void chained_and_widened()
+{
+    array<uint8_t> in({200, 200, 200});
+    array<int> out({0, 0, 0});
+    muda::DeviceScan(host.queue).ExclusiveSum(in.at, out.at, 3).InclusiveSum(out.at, 3).wait();
+    CHECK(out.read() == vector<int>({0, 200, 600}));
+    muda::DeviceScan(host.queue).ExclusiveScan(in.at, out.at, std::plus<>(), 'a', 3).wait();
+    CHECK(out.read() == vector<int>({97, 297, 497}));
+}
+
+static void users_operator_and_equality()
+{
+    array<compose_item> maps({{2, 1}, {3, 1}, {1, 5}});
+    array<int> keys({11, 15, 21});
+    usw_graph *graph;
+    OK(usw_graph_create(&graph));
+    muda::DeviceScan(usw_record(graph))
+        .InclusiveScanByKey(keys.at, maps.at, maps.at, compose, 3, same_tens);
+    OK(usw_graph_launch(graph, host.queue));
+    usw_graph_destroy(graph);
+    CHECK(maps.read()[1].shift == 4 && maps.read()[2].shift == 5);
+    muda::DeviceScan(host.queue).ExclusiveScan(maps.at, &compose, compose_item{1, 1}, 3).wait();
+    CHECK(maps.read()[2].scale == 12 && maps.read()[2].shift == 22);
+
+    muda::DeviceScan scan(host.queue);
+    expect_throw([&] { scan.InclusiveScan(keys.at, compose, 3); }, "USW_OPERATOR whose item");
+    expect_throw([&] { scan.InclusiveSumByKey(maps.at, keys.at, keys.at, 3, same_tens); },
+                 "USW_EQUALITY whose key");
+}
+
+static void enums_as_keys()
+{
+    enum class colour : char { red, green };
+    array<colour> keys({colour::red, colour::red, colour::green});
+    array<float> items({1, 2, 3});
+    muda::DeviceScan(host.queue).InclusiveSumByKey(keys.at, items.at, items.at, 3).wait();
+    CHECK(items.read() == vector<float>({1, 3, 3}));
+}
+
+/* Not a DoubleBuffer, but shaped like one. */
+struct halves {
+    int *both;
+
+    int *Current()
+    {
+        return both;
+    }
+    int *Alternate()
+    {
+        return both + 4;
+    }
+};
+
+static void double_buffer_replayed()
+{
+    array<int> keys(vector<int>(8));
+    array<long> bounds({1, 4});
+    halves buffer{keys.at};
+    usw_graph *graph;
+    OK(usw_graph_create(&graph));
+    muda::DeviceSegmentedRadixSort(usw_record(graph))
+        .SortKeys(buffer, 4, 1, bounds.at, bounds.at + 1);
+    for (int first : {9, 8}) {
+        keys.write({first, 3, first, -1});
+        OK(usw_graph_launch(graph, host.queue));
+        vector<int> found = keys.read();
+        CHECK(found[0] == first && found[1] == -1 && found[2] == 3 && found[3] == first);
+    }
+    usw_graph_destroy(graph);
+}
+
+static void errors_are_thrown()
+{
+    array<int> items({3, 2, 1}), offsets({0, 9});
+    expect_throw([&] { muda::DeviceScan(host.queue).InclusiveSum(items.at, -1); }, "n is -1");
+    expect_throw(
+        [&] {
+            muda::DeviceSegmentedRadixSort(host.queue)
+                .SortKeys(items.at, items.at, 3, 1, offsets.at, offsets.at + 1)
+                .wait();
+        },
+        "the offset at index 1");
+}
+
+static void errors_are_returned()
+{
+    using sort = cub::DeviceSegmentedRadixSort;
+    array<int> items({3, 2, 1}), offsets({0, 9});
+    int *none = nullptr;
+    size_t bytes = 0;
+    CHECK(sort::SortKeys(nullptr, bytes, none, none, 3, 1, none, none) == cudaSuccess);
+    array<char> temp{vector<char>(bytes)};
+    CHECK(sort::SortKeys(temp.at, bytes, items.at, items.at, 3, 1, offsets.at, offsets.at + 1, 0,
+                         32, 0, true) == cudaErrorInvalidValue);
+    CHECK(strstr(usw_error(), "the offset at index 1"));
+
+    CHECK(cub::DeviceScan::InclusiveSum(NULL, bytes, none, 0, 0) == cudaSuccess && bytes > 0);
+    CHECK(cub::DeviceScan::InclusiveScan(temp.at, bytes, none, cub::Sum(), 0, 0, true) ==
+          cudaSuccess);
+    bytes = 0;
+    CHECK(cub::DeviceScan::InclusiveSum(temp.at, bytes, items.at, 3) == cudaErrorInvalidValue);
+    CHECK(strstr(usw_error(), "scratch.bytes is 0") && items.read() == vector<int>({3, 2, 1}));
+    muda::DeviceScan().InclusiveSum(items.at, 3).wait();
+    muda::DeviceScan((cudaStream_t)host.queue.handle).InclusiveSum(items.at, 3).wait();
+    CHECK(items.read() == vector<int>({3, 8, 14}));
+}
+
+int main(int argc, char **argv)
+{
+    start(argc, argv);
+    chained_and_widened();
+    users_operator_and_equality();
+    enums_as_keys();
+    double_buffer_replayed();
+    errors_are_thrown();
+    if (host.on != ON_CPU)
+        errors_are_returned();
+    close_machine(&host);
+}

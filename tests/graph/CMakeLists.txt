@@ -1,0 +1,30 @@
+set(sources cuda.c drawing.c main.c misuse.c order.c rebinds.c
+            ../reference/items.c ../table/machine.c)
+add_executable(graph_test ${sources})
+target_link_libraries(graph_test PRIVATE upsweep::upsweep upsweep_internal)
+add_executable(graph_checked ${sources})
+target_link_libraries(graph_checked PRIVATE ${checked_library})
+set_target_properties(graph_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+foreach(program graph_test graph_checked)
+    target_include_directories(${program} PRIVATE ..)
+    target_compile_options(${program} PRIVATE -Wno-missing-field-initializers)
+endforeach()
+
+add_test(NAME graph_cpu COMMAND graph_checked cpu)
+if(UPSWEEP_HAS_CUDA)
+    target_compile_definitions(graph_checked PRIVATE SIMULATED)
+    foreach(mode "" _sync)
+        add_test(NAME graph_simulator${mode} COMMAND graph_checked sim)
+        add_test(NAME graph_gpu${mode} COMMAND graph_test gpu)
+    endforeach()
+    set_tests_properties(graph_simulator_sync graph_gpu_sync PROPERTIES ENVIRONMENT UPSWEEP_SYNC=1)
+    set_tests_properties(graph_gpu graph_gpu_sync PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+    # It watches the device's free memory.
+    set_tests_properties(graph_gpu PROPERTIES RUN_SERIAL ON)
+endif()
+
+find_program(GRAPHVIZ_DOT dot)
+if(GRAPHVIZ_DOT)
+    add_test(NAME graph_graphviz COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/graphviz_test.sh
+                                         $<TARGET_FILE:graph_test> ${GRAPHVIZ_DOT})
+endif()
