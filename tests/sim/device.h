@@ -73,6 +73,15 @@ DEVICE uint32_t reverse_bits(uint32_t value)
     return __builtin_bswap32((value & 0x0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f));
 }
 
+DEVICE uint32_t pick_bytes(uint32_t a, uint32_t b, uint32_t picks)
+{
+    uint64_t both = (uint64_t)b << 32 | a;
+    uint32_t picked = 0;
+    for (int i = 0; i < 4; i++)
+        picked |= (uint32_t)(both >> 8 * (picks >> 4 * i & 7) & 0xff) << 8 * i;
+    return picked;
+}
+
 DEVICE uint32_t multiply_high(uint32_t a, uint32_t b)
 {
     return (uint32_t)((uint64_t)a * b >> 32);

@@ -131,6 +131,11 @@ DEVICE uint32_t reverse_bits(uint32_t value)
 {
     return __brev(value);
 }
+/* Each of the low four hex digits of `picks` names a byte: 0 to 3 of `a`, or 4 to 7 of `b`. */
+DEVICE uint32_t pick_bytes(uint32_t a, uint32_t b, uint32_t picks)
+{
+    return __byte_perm(a, b, picks);
+}
 DEVICE uint32_t multiply_high(uint32_t a, uint32_t b)
 {
     return __umulhi(a, b);

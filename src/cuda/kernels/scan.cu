@@ -65,7 +65,7 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
         has_totals(args) && (cut_of(args) != USW_WHOLE ||
                              (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
     cursor at = cursor_after(args, before, args->exclusive && !takes_totals);
-    stored entering = at.previous;
+    held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
         pass_over_run(args, tile, &run, &at);
 #ifdef CAN_CHECK

@@ -1,7 +1,8 @@
 /* Turns a kernel's definitions, ITEM_* and OP_*, into its algebra:
  *
  *   stored    a value as it stands in the output and in shared memory
- *   item      what is combined; item_of and stored_of go between the two
+ *   held      the same in a register, where any bits above a narrow value are arbitrary
+ *   item      what is combined; item_of and held_of go between the two
  *   combine   the operator
  *   neutral   leaves every item as it was, if HAS_NEUTRAL
  *   NESTED    sums of floats, whose prefixes are applied one by one so that they never fall */
@@ -33,7 +34,14 @@ typedef complex128 stored;
 typedef user_item stored;
 #endif
 
-/* A `number` is a stored value at the precision of its arithmetic. */
+#if defined ITEM_U8 || defined ITEM_U16 || defined ITEM_F16 || defined ITEM_BF16
+#define NARROW_ITEMS
+typedef uint32_t held;
+#else
+typedef stored held;
+#endif
+
+/* A `number` is a value at the precision of its arithmetic. */
 #if defined ITEM_U8 || defined ITEM_U16 || defined ITEM_U32
 #define INTEGER_ITEMS
 typedef uint32_t number;
@@ -108,33 +116,31 @@ DEVICE number nans_below(const rank_map *map)
 }
 #endif
 
-DEVICE number number_of(const scan_args *args, stored value)
+DEVICE number number_of(const scan_args *args, held value)
 {
     (void)args;
 #if defined OP_RANK
-    number bits = flip_if_negative(&args->ranks, (number)value << RANK_SHIFT);
+    number bits = flip_if_negative(&args->ranks, value << RANK_SHIFT);
     return (bits ^ (number)args->ranks.flip) - nans_below(&args->ranks);
 #elif defined ITEM_F16
-    return f32_of_f16(value);
+    return f32_of_f16((uint16_t)value);
 #elif defined ITEM_BF16
-    return f32_of_bf16(value);
+    return f32_of_bf16((uint16_t)value);
 #else
     return value;
 #endif
 }
 
-DEVICE stored stored_of_number(const scan_args *args, number value)
+DEVICE held held_of_number(const scan_args *args, number value)
 {
     (void)args;
 #if defined OP_RANK
     number bits = (value + nans_below(&args->ranks)) ^ (number)args->ranks.flip;
-    return (stored)(flip_if_negative(&args->ranks, bits) >> RANK_SHIFT);
+    return flip_if_negative(&args->ranks, bits) >> RANK_SHIFT;
 #elif defined ITEM_F16
     return f16_of_f32(value);
 #elif defined ITEM_BF16
     return bf16_of_f32(value);
-#elif defined INTEGER_ITEMS
-    return (stored)value;
 #else
     return value;
 #endif
@@ -146,15 +152,15 @@ typedef struct {
     number scale, shift;
 } item;
 
-DEVICE item item_of(const scan_args *args, stored value, stored decay)
+DEVICE item item_of(const scan_args *args, held value, held decay)
 {
     item step = {number_of(args, decay), number_of(args, value)};
     return step;
 }
 
-DEVICE stored stored_of(const scan_args *args, item step)
+DEVICE held held_of(const scan_args *args, item step)
 {
-    return stored_of_number(args, step.shift);
+    return held_of_number(args, step.shift);
 }
 
 DEVICE item combine(item a, item b)
@@ -166,15 +172,15 @@ DEVICE item combine(item a, item b)
 #else
 typedef number item;
 
-DEVICE item item_of(const scan_args *args, stored value, stored decay)
+DEVICE item item_of(const scan_args *args, held value, held decay)
 {
     (void)decay;
     return number_of(args, value);
 }
 
-DEVICE stored stored_of(const scan_args *args, item value)
+DEVICE held held_of(const scan_args *args, item value)
 {
-    return stored_of_number(args, value);
+    return held_of_number(args, value);
 }
 
 DEVICE item combine(item a, item b)

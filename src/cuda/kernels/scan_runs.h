@@ -4,6 +4,7 @@
 #define UPSWEEP_KERNELS_SCAN_RUNS_H
 
 #include "cuda/kernels/look_back.h"
+#include "cuda/kernels/scan_pack.h"
 #include "cuda/kernels/scan_tile.h"
 
 /* Each way combines the same items in the same order. */
@@ -17,7 +18,7 @@ typedef struct {
     int from, to; /* positions */
     int column;
     run_kind kind;
-    stored init; /* unless has_starts */
+    held init; /* unless has_starts */
 } scan_run;
 
 /* Everything before a run, from the nearest to the farthest. */
@@ -30,17 +31,17 @@ typedef struct {
 typedef struct {
     carry sum;
     item outer[4];   /* a nested sum's prefixes, which `sum` then leaves out */
-    stored previous; /* the last inclusive result */
+    held previous; /* the last inclusive result */
     bool writes, exclusive;
 } cursor;
 
-DEVICE stored result_at(const scan_args *args, const cursor *at)
+DEVICE held result_at(const scan_args *args, const cursor *at)
 {
     item value = at->sum.value;
     if (NESTED && !at->sum.head)
         UNROLL for (int level = 0; level < 4; level++)
             value = combine(at->outer[level], value);
-    return stored_of(args, value);
+    return held_of(args, value);
 }
 
 DEVICE cursor cursor_after(const scan_args *args, run_prefix before, bool exclusive)
@@ -62,7 +63,7 @@ DEVICE cursor cursor_after(const scan_args *args, run_prefix before, bool exclus
 }
 
 /* Takes in one value, and returns what is to stand in its place. */
-DEVICE stored advance(const scan_args *args, cursor *at, item next, bool head, stored init)
+DEVICE held advance(const scan_args *args, cursor *at, item next, bool head, held init)
 {
     if (head) {
         at->sum = args->has_init ? carry_of(item_of(args, init, init), true) : nothing();
@@ -71,60 +72,10 @@ DEVICE stored advance(const scan_args *args, cursor *at, item next, bool head, s
     }
     at->sum.value = is_empty(at->sum) ? next : combine(at->sum.value, next);
     at->sum.empty = false;
-    stored before = at->previous;
+    held before = at->previous;
     if (at->writes)
         at->previous = result_at(args, at);
     return at->exclusive ? before : at->previous;
-}
-
-/* A vector of values, or one value of a size that does not divide a vector. */
-enum {
-    PACK_IS_VECTOR = sizeof(vector16) % sizeof(stored) == 0,
-    PACK_VALUES = PACK_IS_VECTOR ? sizeof(vector16) / sizeof(stored) : 1
-};
-
-typedef struct {
-    stored value[PACK_VALUES];
-} pack;
-
-DEVICE vector16 mirrored(vector16 vector)
-{
-    enum { WORDS = (sizeof(stored) + 3) / 4 };
-    vector16 mirror;
-    UNROLL for (int i = 0; i < 4; i++) {
-        uint32_t word = vector.word[(i ^ (4 - WORDS)) & 3];
-        if (sizeof(stored) <= 2)
-            word = word << 16 | word >> 16;
-        if (sizeof(stored) == 1)
-            word = (word & 0x00ff00ff) << 8 | (word >> 8 & 0x00ff00ff);
-        mirror.word[i] = word;
-    }
-    return mirror;
-}
-
-/* The values come in the order of the scan. */
-DEVICE pack read_pack(const stored *plane, int index, bool reverse)
-{
-    pack values;
-    if (PACK_IS_VECTOR) {
-        vector16 vector = ((const vector16 *)(const void *)plane)[index];
-        vector = reverse ? mirrored(vector) : vector;
-        memcpy(&values, &vector, PACK_IS_VECTOR ? sizeof vector : 1);
-    } else {
-        values.value[0] = plane[index];
-    }
-    return values;
-}
-
-DEVICE void write_pack(stored *plane, int index, bool reverse, pack values)
-{
-    if (PACK_IS_VECTOR) {
-        vector16 vector;
-        memcpy(&vector, &values, PACK_IS_VECTOR ? sizeof vector : 1);
-        ((vector16 *)(void *)plane)[index] = reverse ? mirrored(vector) : vector;
-    } else {
-        plane[index] = values.value[0];
-    }
 }
 
 DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at, bool with_heads)
@@ -164,9 +115,9 @@ DEVICE void pass_by_values(const scan_args *args, const scan_tile *tile, const s
         if (careful && !HAS_NEUTRAL && !row_is_inside(args, tile, position_of_row(args, position)))
             continue;
         bool head = kind != RUN_PLAIN && bits_from(tile_heads(args), position) & 1;
-        stored init = careful && head && has_starts(args) ? tile_starts(args)[slot] : run->init;
+        held init = careful && head && has_starts(args) ? tile_starts(args)[slot] : run->init;
         item next = item_of(args, tile_values()[slot], tile_decay(args)[slot]);
-        stored result = advance(args, at, next, head, init);
+        held result = advance(args, at, next, head, init);
         if (at->writes)
             tile_values()[slot] = result;
     }
@@ -197,13 +148,13 @@ DEVICE carry fold_run(const scan_args *args, const scan_tile *tile, const scan_r
 }
 
 /* Makes an inclusive scan exclusive, once the totals have been taken from it. */
-DEVICE void shift_run(const scan_args *args, const scan_run *run, stored previous)
+DEVICE void shift_run(const scan_args *args, const scan_run *run, held previous)
 {
     int slot = first_slot(args, run);
     NO_UNROLL for (int position = run->from; position < run->to; position++) {
         if (bits_from(tile_heads(args), position) & 1)
             previous = has_starts(args) ? tile_starts(args)[slot] : run->init;
-        stored inclusive = tile_values()[slot];
+        held inclusive = tile_values()[slot];
         tile_values()[slot] = previous;
         previous = inclusive;
         slot += slot_step(args);
