@@ -56,8 +56,7 @@ size_t cuda_scan_scratch(const scan_job *job)
 static int tiles_ahead(const scan_job *job, const scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
-    int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) +
-                    args->key.bytes * args->key.parts;
+    int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) + scan_key_bytes(job);
     int64_t tile_bytes = (int64_t)tiling->rows * tiling->width * usw_max(row_bytes, job->out_bytes);
     int64_t tiles = SCAN_PREFETCH_BYTES / tile_bytes;
     return tiles >= tiling->strips && tiles < tiling->bands * tiling->strips ? (int)tiles : 0;
@@ -99,8 +98,11 @@ static void describe_scan(const scan_job *job, scan_args *args)
     bool same_bits = type_is_integer(job->type) && type_is_integer(job->out_type) &&
                      job->in_bytes == job->out_bytes;
     args->converts = job->type == USW_BOOL || (job->type != job->out_type && !same_bits);
-    if (segments->cut == USW_BY_KEYS)
+    if (segments->cut == USW_BY_KEYS) {
+        int fitting = args->tiling.rows * (int)job->out_bytes / scan_key_bytes(job);
+        args->keys_at_once = usw_max(usw_round_down(fitting, 32), 32);
         args->key = scan_key_format(segments);
+    }
     args->tiles_ahead = tiles_ahead(job, args);
     memcpy(args->init, job->init, sizeof args->init);
 }
@@ -118,6 +120,12 @@ static usw_status enqueue_scan(cuda_call *call, const void *request)
         shape.blocks = usw_max(shape.blocks, args.segments * args.columns / SCAN_TOTALS_PER_BLOCK);
     scan_kernel kernel;
     choose_scan_kernel(job, &kernel);
+    if (args.tiling.streamed) {
+        kernel.recipe.entry = "scan_streams";
+        shape.blocks = usw_div_ceil(args.segments * args.columns, SCAN_THREADS);
+        shape.shared_bytes = 0;
+        return cuda_launch(call, &kernel.recipe, shape, &args);
+    }
 
     cuda_scratch scratch = {0};
     lay_out_scan(&scratch, job, scanned_rows(job), &args);

@@ -81,6 +81,8 @@ void choose_scan_kernel(const scan_job *job, scan_kernel *kernel)
         add_text(kernel, "map_item", job->map->item.text);
         add_text(kernel, "map_body", job->map->body);
     }
+    if (!is_built_in(job) && job->segments.cut != USW_BY_KEYS && !job->inits && !job->totals)
+        define(kernel, "NO_INITS_OR_TOTALS=1");
     const usw_equality *equality = job->segments.equality;
     if (equality) {
         define_size(kernel, "USER_EQUALITY", equality->key.bytes);
@@ -93,6 +95,14 @@ int scan_item_bytes(const scan_job *job)
 {
     int bytes = (int)job->out_bytes;
     return job->custom ? bytes : usw_max(bytes, 4) * (job->decay ? 2 : 1);
+}
+
+int scan_key_bytes(const scan_job *job)
+{
+    const usw_segments *segments = &job->segments;
+    if (segments->cut != USW_BY_KEYS)
+        return 0;
+    return segments->equality ? (int)segments->equality->key.bytes : type_bytes(segments->type);
 }
 
 rank_map scan_ranks(const scan_job *job)

@@ -78,6 +78,14 @@ static scan_tiling tile_columns(const scan_job *job, int64_t rows)
     return tiling;
 }
 
+/* A warp's loads must be neighbours. */
+static bool is_streamed(const scan_job *job)
+{
+    const usw_segments *segments = &job->segments;
+    return segments->cut != USW_BY_OFFSETS && segments->length <= SCAN_STREAM_ROWS &&
+           job->columns >= 32 && segments->count * job->columns >= SCAN_STREAM_COLUMNS;
+}
+
 scan_tiling choose_tiling(const scan_job *job, int64_t rows)
 {
     scan_tiling tiling = job->columns > 1 ? tile_columns(job, rows) : tile_one_column(job, rows);
@@ -85,6 +93,7 @@ scan_tiling choose_tiling(const scan_job *job, int64_t rows)
     tiling.strips = usw_div_ceil(job->columns, tiling.width);
     tiling.chained = tiling.bands > 1 &&
                      (job->segments.cut != USW_BY_ROWS || tiling.rows % job->segments.length != 0);
+    tiling.streamed = is_streamed(job);
     return tiling;
 }
 
@@ -100,7 +109,7 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
 static int take_shared(int *used, int bytes)
 {
     int start = *used;
-    *used += usw_round_up(bytes, USW_MAX_ITEM_BYTES); /* which is the strictest alignment too */
+    *used += usw_round_up(bytes, SCAN_VALUES_AT); /* the copy engine's favourite alignment */
     return start;
 }
 
@@ -116,13 +125,12 @@ size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, scan_share
     int carries = job->columns > 1 ? SCAN_THREADS + 2 * tiling->width * tiling->chained : WARPS + 2;
     usw_cut cut = job->segments.cut;
 
-    int used = 0;
-    take_shared(&used, plane);
-    layout->decay = take_shared(&used, job->decay ? plane : 0);
+    int used = SCAN_VALUES_AT, key_bytes = scan_key_bytes(job);
+    take_shared(&used, usw_max(plane, 32 * key_bytes) + key_bytes + SCAN_SPARE_BYTES);
+    layout->decay = take_shared(&used, job->decay ? plane + SCAN_SPARE_BYTES : 0);
     layout->starts = take_shared(&used, job->inits && cut != USW_WHOLE ? plane : 0);
-    layout->heads = take_shared(&used, 4 * bit_words);
+    layout->heads = take_shared(&used, 4 * (bit_words + 1)) /* one may be marked past the end */;
     layout->inside = take_shared(&used, cut == USW_BY_RANGES ? 4 * (bit_words + WARPS) : 0);
     layout->carries = take_shared(&used, carries * carry_bytes);
-    layout->notes = take_shared(&used, sizeof(scan_notes));
     return (size_t)used;
 }

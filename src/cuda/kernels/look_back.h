@@ -9,9 +9,7 @@
 #ifndef UPSWEEP_KERNELS_LOOK_BACK_H
 #define UPSWEEP_KERNELS_LOOK_BACK_H
 
-#include <upsweep/math.h>
-
-#include "cuda/kernels/scan_carry.h"
+#include "cuda/kernels/scan_tile.h"
 
 enum { TAG_HEAD = 1, TAG_WRITTEN = 2, TAG_EPOCH = 4 };
 
@@ -122,14 +120,14 @@ DEVICE tile_prefix look_back(const chain *links, carry total)
     bool publishes = lane == 0 && !total.head;
     bool needs_tiles = tiles > 0, needs_groups = group > 0;
     tile_prefix before = {nothing(), nothing()};
-    for (;;) {
-        carry of_tile = nothing(), of_group = nothing();
-        bool tile_arrived =
-            needs_tiles && lane < tiles &&
-            read_state(links->tiles, links->turn - tiles + lane, links->tag, &of_tile);
-        bool group_arrived =
-            needs_groups && lane < groups &&
-            read_state(links->groups, group - groups + lane, links->tag, &of_group);
+    carry of_tile = nothing(), of_group = nothing();
+    bool tile_arrived = false, group_arrived = false;
+    /* Many tiles wait on the same few words, so each asks again only for what it lacks. */
+    for (bool sees_head = false;; sees_head = warp_ballot(group_arrived && of_group.head)) {
+        if (needs_tiles && lane < tiles && !tile_arrived)
+            tile_arrived = read_state(links->tiles, links->turn - tiles + lane, links->tag, &of_tile);
+        if (needs_groups && lane < groups && (!group_arrived || (lane == 0 && !sees_head)))
+            group_arrived = read_state(links->groups, group - groups + lane, links->tag, &of_group);
         if (needs_tiles && try_fold(of_tile, tile_arrived, tiles, true, &before.tiles)) {
             needs_tiles = false;
             total = join(before.tiles, total);

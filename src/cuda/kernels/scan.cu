@@ -5,11 +5,13 @@
  * so the bits of the result depend on nothing but the input.
  *
  * The definitions are those of scan_algebra.h and scan_user.h; COLUMNS=1 for more than one column;
- * and optionally CUT, the only form of segments that the kernel need handle. */
+ * and optionally CUT and NO_INITS_OR_TOTALS, which leave out what the call does not need. */
 #include "cuda/kernels/scan_check.h"
 #include "cuda/kernels/scan_copy.h"
 #include "cuda/kernels/scan_heads.h"
+#include "cuda/kernels/scan_keys.h"
 #include "cuda/kernels/scan_prefix.h"
+#include "cuda/kernels/scan_stream.h"
 
 /* Returns false if the segments are invalid, and then nothing may be written. */
 DEVICE bool find_extent(const scan_args *args, scan_extent *extent)
@@ -34,7 +36,7 @@ DEVICE bool find_extent(const scan_args *args, scan_extent *extent)
 /* The last block to get here concludes for all. One warp calls this, after a barrier. */
 DEVICE void sign_off(const scan_args *args)
 {
-    const scan_notes *notes = tile_notes(args);
+    const scan_notes *notes = tile_notes();
     bool epochs_end = notes->epoch == SCAN_LAST_EPOCH;
     if (!is_checked(args) && !epochs_end)
         return;
@@ -64,7 +66,7 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     bool takes_totals =
         has_totals(args) && (cut_of(args) != USW_WHOLE ||
                              (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
-    cursor at = cursor_after(args, before, args->exclusive && !takes_totals);
+    cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
     held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
         pass_over_run(args, tile, &run, &at);
@@ -72,19 +74,21 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     if (args->checked)
         check_run(args, tile, &run, at.previous);
 #endif
-    sync_block();
+    sync_for_copy();
     if (!takes_totals)
         return;
     visit_segments(args, tile, true);
     if (args->exclusive && args->out) {
         sync_block();
         shift_run(args, &run, entering);
-        sync_block();
+        sync_for_copy();
     }
 }
 
 KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_PER_SM)
 {
+    scan_notes *notes = tile_notes();
+    open_bulk_loads(&notes->loads);
     clear_heads(args);
     await_previous_kernel();
     scan_extent extent;
@@ -93,10 +97,9 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
         note_edges(args, extent.end);
         return;
     }
-    scan_notes *notes = tile_notes(args);
     if (thread_index() == 0) {
-        scan_notes unchained = {(uint32_t)block_index(), 0, 0};
-        *notes = unchained;
+        notes->ticket = (uint32_t)block_index();
+        notes->epoch = notes->nonzero = 0;
         if (args->tiling.chained)
             draw_ticket(args, notes);
     }
@@ -109,18 +112,33 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
     if (has_rows) {
         if (cut_by_ranges(args))
             has_gaps = mark_ranges(args, &tile);
-        load_tile(args, &tile, is_checked(args) ? pad_counts(args, &tile) : tile.to);
+        if (cut_by_keys(args))
+            mark_keys(args, &tile);
+        int input_rows = rows_with_input(args, &tile);
+        start_loading(args, &tile, input_rows);
         mark_heads(args, &tile);
         if (has_starts(args))
             visit_segments(args, &tile, false);
-        await_copies();
-        sync_block();
+        finish_loading(args, &tile, input_rows);
+        pad_counts(args, input_rows);
         scan_in_shared_memory(args, &tile, has_gaps);
     }
-    if (warp_index() == 0)
-        sign_off(args);
     if (has_rows && args->out)
         store_tile(args, &tile, has_gaps);
+    if (warp_index() == 0)
+        sign_off(args);
     if (valid && has_totals(args))
         total_empty_segments(args, extent.end);
 }
+
+#if COLUMNS
+KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 4 ? 3 : SCAN_BLOCKS_PER_SM)
+{
+    await_previous_kernel();
+    scan_extent extent;
+    int64_t chain_index = (int64_t)block_index() * SCAN_THREADS + thread_index();
+    if (cut_of(args) != USW_BY_OFFSETS && find_extent(args, &extent) &&
+        chain_index < args->segments * args->columns)
+        stream_column(args, chain_index, extent.end);
+}
+#endif

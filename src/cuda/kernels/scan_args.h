@@ -14,12 +14,17 @@ typedef struct {
     int run;         /* consecutive rows that one thread scans */
     int runs;        /* in each column of a tile */
     int64_t bands, strips;
-    bool chained; /* a segment may go on from one band into the next */
+    bool chained;  /* a segment may go on from one band into the next */
+    bool streamed; /* there are no tiles: a thread walks down each column of each segment */
 } scan_tiling;
 
-/* Byte offsets in shared memory. The tile's values are at 0. */
+/* Shared memory opens with the block's notes and a vector to spare, and then has the tile's values.
+ * Values and decay are followed by spare bytes too, for arrays that are not aligned. */
+enum { SCAN_VALUES_AT = 128, SCAN_SPARE_BYTES = 48 };
+
+/* Byte offsets of the rest. */
 typedef struct {
-    int decay, starts, heads, inside, carries, notes;
+    int decay, starts, heads, inside, carries;
 } scan_shared_layout;
 
 /* Maps values one to one onto unsigned ranks, so that a maximum of ranks serves for every minimum
@@ -35,10 +40,6 @@ typedef struct {
     uint64_t magnitude, infinity;
     int bytes, parts; /* a complex key has two parts of that size */
 } key_format;
-
-typedef struct {
-    uint32_t ticket, epoch, nonzero;
-} scan_notes;
 
 typedef struct {
     const void *in, *decay, *map_data, *inits;
@@ -63,6 +64,7 @@ typedef struct {
 
     const void *keys;
     key_format key;
+    int keys_at_once; /* that fit where the values will be: a multiple of 32 */
     /* When the output replaces the keys, whether each band's first key differs from the one before.
      * A launch with `only_edges` finds that out first. */
     uint8_t *edges;

@@ -20,13 +20,19 @@ DEVICE bool is_checked(const scan_args *args)
 #endif
 }
 
-/* Zeroes the rows that have no count, and returns where they start. */
-DEVICE int pad_counts(const scan_args *args, const scan_tile *tile)
+/* Where the tile's input ends. */
+DEVICE int rows_with_input(const scan_args *args, const scan_tile *tile)
 {
-    int counts = clamp_to_tile(args, tile->extent.end - 1 - tile->first_row);
+    return clamp_to_tile(args, tile->extent.end - is_checked(args) - tile->first_row);
+}
+
+DEVICE void pad_counts(const scan_args *args, int counts)
+{
+    if (!is_checked(args) || counts == args->tiling.rows)
+        return;
     NO_UNROLL for (int row = counts + thread_index(); row < args->tiling.rows; row += SCAN_THREADS)
         memset(tile_values() + row, 0, sizeof(stored));
-    return counts;
+    sync_block();
 }
 
 #ifdef CAN_CHECK
@@ -61,7 +67,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     }
     nonzero = warp_sum(nonzero);
     if (lane_index() == 0)
-        atomic_add(&tile_notes(args)->nonzero, nonzero);
+        atomic_add(&tile_notes()->nonzero, nonzero);
 }
 #endif
 

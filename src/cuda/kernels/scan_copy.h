@@ -1,18 +1,15 @@
-/* Moves a tile between global and shared memory: as 16-byte vectors where addresses allow, and
- * otherwise value by value. Either way the same values reach the same slots. */
+/* Moves a tile between global and shared memory. Whatever the arrays' alignment, the same values
+ * reach the same slots: a contiguous tile travels as whole vectors, and is then slid into place. */
 #ifndef UPSWEEP_KERNELS_SCAN_COPY_H
 #define UPSWEEP_KERNELS_SCAN_COPY_H
 
-#include "cuda/kernels/scan_tile.h"
+#include "cuda/kernels/scan_input.h"
 
-/* One thread's share of some rows, counted in values or in vectors. */
+/* One thread's share of a tile's rows, counted in values or in vectors. */
 typedef struct {
     int slot, end, step;
     int64_t index, stride;
 } walk;
-
-/* Any multiple of this many values is a whole number of vectors. */
-enum { VECTOR_VALUES = 16 % sizeof(stored) ? 16 : 16 / sizeof(stored) };
 
 DEVICE int64_t in_units(int64_t values, bool vectors)
 {
@@ -24,26 +21,24 @@ DEVICE bool is_contiguous(const scan_args *args)
     return !COLUMNS || args->tiling.strips == 1;
 }
 
-/* Slots [from, to), which are whole rows unless the tile is contiguous. */
-DEVICE walk walk_over(const scan_args *args, const scan_tile *tile, int from, int to, bool vectors)
+/* The index of slot 0. */
+DEVICE int64_t tile_origin(const scan_args *args, const scan_tile *tile)
 {
-    int64_t first = tile->first_row * array_columns(args) + tile->first_column;
-    walk path;
-    path.slot = (int)in_units(from, vectors) + thread_index();
-    path.end = (int)in_units(to, vectors);
-    if (is_contiguous(args)) {
-        path.index = in_units(first, vectors) + path.slot;
-        path.stride = path.step = SCAN_THREADS;
-        return path;
-    }
+    return tile->first_row * array_columns(args) + tile->first_column;
+}
+
+DEVICE walk walk_over(const scan_args *args, const scan_tile *tile, int to, bool vectors)
+{
     int width = (int)in_units(tile_width(args), vectors), rows = SCAN_THREADS / width;
-    int row = path.slot / width, column = path.slot % width;
     int64_t pitch = in_units(array_columns(args), vectors);
-    path.index = in_units(first, vectors) + row * pitch + column;
-    path.stride = rows * pitch;
+    walk path;
+    path.slot = tile->from * width + thread_index();
     path.step = rows * width;
-    if (thread_index() >= path.step || column >= in_units(tile->columns, vectors))
-        path.end = 0;
+    int row = path.slot / width, column = path.slot % width;
+    path.index = in_units(tile_origin(args, tile), vectors) + row * pitch + column;
+    path.stride = rows * pitch;
+    bool idle = COLUMNS && (thread_index() >= path.step || column >= in_units(tile->columns, vectors));
+    path.end = idle ? 0 : to * width;
     return path;
 }
 
@@ -53,173 +48,170 @@ DEVICE void take_step(walk *path)
     path->index += path->stride;
 }
 
-/* Where the slots that can move as vectors end, if they start at `from`. */
-DEVICE int end_of_vectors(const scan_args *args, const scan_tile *tile, const void *array, int from,
-                          int to)
+DEVICE bool rows_are_vectors(const scan_args *args, const void *array)
 {
-    uint64_t values = (uint64_t)from;
-    if (COLUMNS)
-        values |= (uint64_t)(is_contiguous(args) ? tile->first_row * args->columns
-                                                 : args->columns | args->tiling.width);
-    if (((uintptr_t)array | values * sizeof(stored)) % sizeof(vector16))
-        return from;
-    return is_contiguous(args) ? to - (int)((unsigned)(to - from) % VECTOR_VALUES) : to;
+    uint64_t values = (uint64_t)(args->columns | args->tiling.width);
+    return ((uintptr_t)array | values * sizeof(stored)) % sizeof(vector16) == 0;
 }
 
-/* Reads a batch of values, and only then writes them, so that the loads overlap. */
-DEVICE void load_values(stored *plane, const stored *array, walk path)
+/* Makes a batch of values, and only then writes them, so that the loads overlap. With `staged` the
+ * input stands at the far end of the slots themselves, which this overtakes only at the last. */
+DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, const void *in,
+                        usw_type type, bool staged, bool few)
 {
     enum { BATCH = sizeof(stored) > 16 ? 1 : SCAN_BATCH };
-    NO_UNROLL while (path.slot < path.end) {
+    int batch = few ? 1 : BATCH;
+    walk path = walk_over(args, tile, to, false);
+    NO_UNROLL for (int done = tile->from * tile_width(args); done < to * tile_width(args);
+                   done += batch * path.step) {
         stored values[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i++)
-            if (path.slot + i * path.step < path.end)
-                values[i] = array[path.index + i * path.stride];
-        UNROLL for (int i = 0; i < BATCH; i++, take_step(&path))
+        memset(values, 0, sizeof values);
+        UNROLL for (int i = 0; i < batch; i++) {
+            int slot = path.slot + i * path.step;
+            if (slot < path.end && (staged || COLUMNS || row_is_inside(args, tile, slot)))
+                values[i] = made_value(args, in, type, staged ? slot : path.index + i * path.stride);
+        }
+        if (staged)
+            sync_block();
+        UNROLL for (int i = 0; i < batch; i++, take_step(&path))
             if (path.slot < path.end)
-                plane[path.slot] = values[i];
+                tile_values()[path.slot] = values[i];
     }
 }
 
-/* The values have arrived after await_copies() and a barrier. */
-DEVICE void load_plane(const scan_args *args, const scan_tile *tile, stored *plane,
-                       const void *array, int from, int to)
+/* Each widening of an integer to an integer, or of a real to a real, has a loop of its own. */
+DEVICE void make_all_values(const scan_args *args, const scan_tile *tile, int to, const void *in,
+                            bool staged)
 {
-    int split = end_of_vectors(args, tile, array, from, to);
-    if (split > from)
-        NO_UNROLL for (walk path = walk_over(args, tile, from, split, true); path.slot < path.end;
+#ifdef CAN_CONVERT
+    UNROLL for (int type = USW_BOOL; type <= USW_F32; type++)
+        if (converts_from(args, (usw_type)type)) {
+            make_values(args, tile, to, in, (usw_type)type, staged, false);
+            return;
+        }
+    make_values(args, tile, to, in, args->type, staged, true);
+#else
+    make_values(args, tile, to, in, args->type, staged, false);
+#endif
+}
+
+DEVICE const char *slot_zero(const scan_args *args, const scan_tile *tile, const void *array,
+                             int bytes)
+{
+    return (const char *)array + tile_origin(args, tile) * bytes;
+}
+
+/* Where in `plane` the array's bytes arrive: at the far end, if they are to be widened. */
+DEVICE char *staging(const scan_args *args, const scan_tile *tile, stored *plane, const void *array,
+                     int bytes)
+{
+    int spare = args->tiling.rows * tile_width(args) * ((int)sizeof(stored) - bytes);
+    return (char *)plane + ((spare + 15) & ~15) + skew_of(slot_zero(args, tile, array, bytes));
+}
+
+/* `bytes` is the size of the array's values. */
+DEVICE void start_plane(const scan_args *args, const scan_tile *tile, int to, stored *plane,
+                        const void *array, int bytes)
+{
+    if (is_contiguous(args)) {
+        int row_bytes = tile_width(args) * bytes, skipped = tile->from * row_bytes;
+        load_bytes(&tile_notes()->loads, staging(args, tile, plane, array, bytes) + skipped,
+                   slot_zero(args, tile, array, bytes) + skipped, to * row_bytes - skipped);
+    } else if (rows_are_vectors(args, array)) {
+        NO_UNROLL for (walk path = walk_over(args, tile, to, true); path.slot < path.end;
                        take_step(&path))
             copy_async((vector16 *)(void *)plane + path.slot, (const vector16 *)array + path.index,
                        sizeof(vector16));
-    if (split == to)
+    } else {
+        enum { ASYNC = sizeof(stored) == alignof(stored) && (sizeof(stored) | 12) == 12 };
+        UNROLL_BY(ASYNC ? 1 : 4)
+        for (walk path = walk_over(args, tile, to, false); path.slot < path.end; take_step(&path)) {
+            if (ASYNC)
+                copy_async(plane + path.slot, (const stored *)array + path.index, sizeof(stored));
+            else
+                plane[path.slot] = ((const stored *)array)[path.index];
+        }
+    }
+}
+
+DEVICE int vectors_in_rows(const scan_args *args, int rows)
+{
+    return (int)(((unsigned)(rows * tile_width(args)) * sizeof(stored) + 15) / sizeof(vector16));
+}
+
+DEVICE void finish_plane(const scan_args *args, const scan_tile *tile, stored *plane,
+                         const void *array)
+{
+    int skew = skew_of(slot_zero(args, tile, array, sizeof(stored)));
+    if (!is_contiguous(args) || !skew)
         return;
-    walk path = walk_over(args, tile, split, to, false);
-    if (sizeof(stored) == alignof(stored) && (sizeof(stored) == 4 || sizeof(stored) == 8))
-        NO_UNROLL for (; path.slot < path.end; take_step(&path))
-            copy_async(plane + path.slot, (const stored *)array + path.index, sizeof(stored));
-    else
-        load_values(plane, (const stored *)array, path);
+    slide_down((vector16 *)(void *)plane, vectors_in_rows(args, tile->to), skew, SCAN_THREADS);
+    sync_block();
 }
 
-#if defined USER_MAP
-static_assert(sizeof(user_map_item) == sizeof(stored), "the map's item is not the scan's");
-
-DEVICE void load_mapped(const scan_args *args, const scan_tile *tile, walk path)
+DEVICE bool stages_input(const scan_args *args)
 {
-    enum { BATCH = sizeof(stored) + sizeof(user_map_input) > 32 ? 1 : SCAN_BATCH };
-    const user_map_input *in = (const user_map_input *)args->in;
-    NO_UNROLL while (path.slot < path.end) {
-        user_map_item made[BATCH];
-        memset(made, 0, sizeof made);
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            int slot = path.slot + i * path.step;
-            int64_t index = path.index + i * path.stride;
-            if (slot < path.end && (COLUMNS || row_is_inside(args, tile, slot)))
-                user_map(&made[i], in ? in + index : in, index, args->map_data);
-        }
-        UNROLL for (int i = 0; i < BATCH; i++, take_step(&path)) {
-            stored value;
-            memcpy(&value, &made[i], sizeof value);
-#ifdef ITEM_U8
-            value = args->out_type == USW_BOOL ? value != 0 : value;
-#endif
-            if (path.slot < path.end)
-                tile_values()[path.slot] = value;
-        }
-    }
-}
-#elif !defined ITEM_USER
-/* Puts each input in its slot, whose size is no smaller: an integer extended to that size, and
- * anything else as it is. `unsigned_type` has the input's size. */
-DEVICE void load_extended(const scan_args *args, walk path, usw_type unsigned_type)
-{
-    enum { BYTES = sizeof(stored) < 8 ? sizeof(stored) : 8 };
-    int bits = 8 * type_bytes(unsigned_type);
-    uint64_t sign = type_is_signed(args->type) ? (uint64_t)1 << (bits - 1) : 0;
-    uint64_t most = bits == 8 && args->type == USW_BOOL ? 1 : UINT64_MAX >> (64 - bits);
-    NO_UNROLL while (path.slot < path.end) {
-        uint64_t raw[SCAN_BATCH] = {0};
-        UNROLL for (int i = 0; i < SCAN_BATCH; i++)
-            if (path.slot + i * path.step < path.end)
-                raw[i] = read_integer(args->in, unsigned_type, path.index + i * path.stride);
-        UNROLL for (int i = 0; i < SCAN_BATCH; i++, take_step(&path))
-            if (path.slot < path.end)
-                write_bits(tile_values() + path.slot, BYTES, 0,
-                           ((bits == 8 ? usw_min(raw[i], most) : raw[i]) ^ sign) - sign);
-    }
-}
-
-/* The type that the kernel's slots hold, if it is not an integer type. */
-DEVICE usw_type inexact_type(const scan_args *args)
-{
-#if defined OP_RANK
-    return sizeof(stored) > 1 && type_is_real(args->out_type) ? args->out_type : USW_NO_TYPE;
-#elif defined INTEGER_ITEMS
-    (void)args;
-    return USW_NO_TYPE;
+#ifdef CAN_CONVERT
+    return !COLUMNS && args->converts;
 #else
-    return args->out_type;
+    (void)args;
+    return false;
 #endif
 }
-
-DEVICE void load_converted(const scan_args *args, walk path)
-{
-    if (args->in_bytes == 1)
-        load_extended(args, path, USW_U8);
-    else if (sizeof(stored) >= 2 && args->in_bytes == 2)
-        load_extended(args, path, USW_U16);
-    else if (sizeof(stored) >= 4 && args->in_bytes == 4)
-        load_extended(args, path, USW_U32);
-    else if (sizeof(stored) >= 8)
-        load_extended(args, path, USW_U64);
-    usw_type to = inexact_type(args);
-    if (!to)
-        return;
-    sync_block(); /* the slots are about to be read as another type */
-    NO_UNROLL for (; path.slot < path.end; take_step(&path)) {
-        stored *slot = tile_values() + path.slot;
-        if (sizeof(stored) == 4 && args->type == USW_F16)
-            convert_item(slot, USW_F32, 0, slot, USW_F16, 0);
-        else if (sizeof(stored) == 4 && args->type == USW_BF16)
-            convert_item(slot, USW_F32, 0, slot, USW_BF16, 0);
-        else
-            convert_item(slot, to, 0, slot, args->type, 0);
-    }
-}
-#endif
 
 /* Rows [tile->from, to) of the input, and of the decay. */
-DEVICE void load_tile(const scan_args *args, const scan_tile *tile, int to)
+DEVICE void start_loading(const scan_args *args, const scan_tile *tile, int to)
 {
-    int first = tile->from * tile_width(args), end = to * tile_width(args);
     if (HAS_DECAY)
-        load_plane(args, tile, tile_decay(args), args->decay, first, end);
-#if defined USER_MAP
-    load_mapped(args, tile, walk_over(args, tile, first, end, false));
-#else
-#ifndef ITEM_USER
-    if (args->converts) {
-        load_converted(args, walk_over(args, tile, first, end, false));
-        return;
-    }
-#endif
-    load_plane(args, tile, tile_values(), args->in, first, end);
-#endif
+        start_plane(args, tile, to, tile_decay(args), args->decay, sizeof(stored));
+    if (makes_values(args) && !stages_input(args))
+        make_all_values(args, tile, to, args->in, false);
+    else
+        start_plane(args, tile, to, tile_values(), args->in, args->in_bytes);
 }
 
+/* It is also a barrier. */
+DEVICE void finish_loading(const scan_args *args, const scan_tile *tile, int to)
+{
+    await_loads(&tile_notes()->loads);
+    if (HAS_DECAY)
+        finish_plane(args, tile, tile_decay(args), args->decay);
+    if (stages_input(args)) {
+        make_all_values(args, tile, to, staging(args, tile, tile_values(), args->in, args->in_bytes),
+                        true);
+        sync_block();
+    } else if (!makes_values(args)) {
+        finish_plane(args, tile, tile_values(), args->in);
+    }
+}
+
+/* After sync_for_copy(). */
 DEVICE void store_tile(const scan_args *args, const scan_tile *tile, bool has_gaps)
 {
-    int from = tile->from * tile_width(args), to = tile->to * tile_width(args);
-    int split = has_gaps ? from : end_of_vectors(args, tile, args->out, from, to);
-    if (split > from)
-        UNROLL_BY(2) for (walk path = walk_over(args, tile, from, split, true);
-                          path.slot < path.end; take_step(&path))
-            ((vector16 *)args->out)[path.index] = ((const vector16 *)shared_memory())[path.slot];
-    if (split < to)
-        NO_UNROLL for (walk path = walk_over(args, tile, split, to, false); path.slot < path.end;
+    if (is_contiguous(args) && !has_gaps) {
+        char *out = (char *)args->out + tile_origin(args, tile) * (int)sizeof(stored);
+        char *values = (char *)tile_values();
+        int skew = skew_of(out), row_bytes = tile_width(args) * (int)sizeof(stored);
+        if (skew) {
+            sync_block(); /* the totals have been read */
+            values -= sizeof(vector16);
+            slide_down((vector16 *)(void *)values, vectors_in_rows(args, tile->to) + 1, 16 - skew,
+                       SCAN_THREADS);
+            sync_for_copy();
+        }
+        int skipped = tile->from * row_bytes;
+        store_bytes(out + skipped, values + skew + skipped, tile->to * row_bytes - skipped);
+    } else if (COLUMNS && rows_are_vectors(args, args->out)) {
+        UNROLL_BY(2)
+        for (walk path = walk_over(args, tile, tile->to, true); path.slot < path.end;
+             take_step(&path))
+            ((vector16 *)args->out)[path.index] = ((vector16 *)(void *)tile_values())[path.slot];
+    } else {
+        NO_UNROLL for (walk path = walk_over(args, tile, tile->to, false); path.slot < path.end;
                        take_step(&path))
-            if (!has_gaps || bits_from(tile_inside(args), path.slot) & 1)
+            if (COLUMNS || bits_from(tile_inside(args), path.slot) & 1)
                 ((stored *)args->out)[path.index] = tile_values()[path.slot];
+    }
 }
 
 DEVICE void prefetch_values(const void *array, int bytes, int64_t from, int64_t to)

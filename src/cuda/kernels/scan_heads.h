@@ -2,7 +2,7 @@
 #ifndef UPSWEEP_KERNELS_SCAN_HEADS_H
 #define UPSWEEP_KERNELS_SCAN_HEADS_H
 
-#include "cuda/kernels/scan_keys.h"
+#include "cuda/kernels/scan_copy.h"
 #include "cuda/kernels/scan_segments.h"
 
 DEVICE int head_words(const scan_args *args)
@@ -44,26 +44,59 @@ DEVICE void mark_rows(const scan_args *args, const scan_tile *tile)
     }
 }
 
+/* These offsets all lie in the tile, so their low words are enough. A thread takes a few neighbours
+ * and joins their bits, so that short segments do not queue for the same word. */
+DEVICE void mark_inner_offsets(const scan_args *args, const scan_tile *tile, int64_t first,
+                               int count)
+{
+    enum { NEIGHBOURS = 4, LOADS = 3 * NEIGHBOURS, STEP = NEIGHBOURS * SCAN_THREADS };
+    int words = type_bytes(args->offset_type) / 4;
+    const uint32_t *offsets = (const uint32_t *)args->offsets + first * words;
+    uint32_t rows = (uint32_t)args->tiling.rows, first_row = (uint32_t)tile->first_row;
+    NO_UNROLL for (int i = thread_index() * NEIGHBOURS; i < count; i += LOADS * SCAN_THREADS) {
+        uint32_t loaded[LOADS];
+        UNROLL for (int j = 0; j < LOADS; j++) {
+            int at = usw_min(i + j / NEIGHBOURS * STEP + j % NEIGHBOURS, count - 1);
+            loaded[j] = offsets[(uint32_t)(at * words)];
+        }
+        UNROLL for (int j = 0; j < LOADS; j += NEIGHBOURS) {
+            if (i + j * SCAN_THREADS >= count)
+                break;
+            uint32_t word = 0, bits = 0;
+            UNROLL for (int k = j; k < j + NEIGHBOURS; k++) {
+                uint32_t row = loaded[k] - first_row, position = args->reverse ? rows - row : row;
+                if (k > j && position / 32 != word) {
+                    atomic_or(tile_heads(args) + word, bits);
+                    bits = 0;
+                }
+                word = position / 32;
+                bits |= 1U << position % 32;
+            }
+            atomic_or(tile_heads(args) + word, bits);
+        }
+    }
+}
+
 DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
 {
+    int64_t ahead = tile->band + (args->reverse ? -args->tiles_ahead : args->tiles_ahead);
+    bool prefetches = !COLUMNS && args->tiles_ahead && ahead >= 0 && ahead < args->tiling.bands;
+    const int64_t *later = args->map.first_segment + (prefetches ? ahead : 0);
+    int64_t later_first = later[0], later_end = later[prefetches];
     candidates near = candidates_of(args, tile);
+    if (thread_index() == SCAN_THREADS - 1)
+        prefetch_values(args->offsets, type_bytes(args->offset_type), later_first,
+                        usw_min(later_end, later_first + args->tiling.rows));
     if (near.crowded) {
         NO_UNROLL for (int i = thread_index(); i < near.count; i += SCAN_THREADS) {
-            int64_t segment = candidate(args, tile, near, i) + args->reverse;
+            int64_t segment = candidate(args, tile, &near, i) + args->reverse;
             mark_boundary(args, tile, read_offset(args, segment));
         }
         return;
     }
-    /* A reverse scan starts where a segment ends. Reading the last twice saves a branch. */
-    NO_UNROLL for (int i = thread_index(); i < near.count; i += SCAN_BATCH * SCAN_THREADS) {
-        int64_t offsets[SCAN_BATCH];
-        UNROLL for (int j = 0; j < SCAN_BATCH; j++)
-            offsets[j] = read_offset(args, near.first + args->reverse +
-                                               usw_min(i + j * SCAN_THREADS, near.count - 1));
-        UNROLL for (int j = 0; j < SCAN_BATCH; j++)
-            if (i + j * SCAN_THREADS < near.count)
-                mark_boundary(args, tile, offsets[j]);
-    }
+    if (thread_index() >= SCAN_THREADS - 2)
+        mark_boundary(args, tile, read_offset(args, thread_index() & 1 ? near.first : near.end));
+    mark_inner_offsets(args, tile, near.first + 1, near.count - 1);
 }
 
 /* Bit i of the result is the parity of bits 0 to i. */
@@ -110,7 +143,7 @@ DEVICE bool mark_ranges(const scan_args *args, const scan_tile *tile)
     return sync_block_any(has_gaps);
 }
 
-/* Every form but ranges. The heads have been cleared, and are complete after a barrier. */
+/* Every form but ranges and keys. The heads have been cleared, and are complete after a barrier. */
 DEVICE void mark_heads(const scan_args *args, const scan_tile *tile)
 {
     if (thread_index() == 0)
@@ -119,8 +152,6 @@ DEVICE void mark_heads(const scan_args *args, const scan_tile *tile)
         mark_rows(args, tile);
     else if (cut_of(args) == USW_BY_OFFSETS)
         mark_offsets(args, tile);
-    else if (cut_by_keys(args))
-        mark_keys(args, tile);
 }
 
 #endif

@@ -1,83 +1,104 @@
-/* Heads from runs of equal keys. */
+/* Heads from runs of equal keys. The keys pass through the shared memory that the values will have. */
 #ifndef UPSWEEP_KERNELS_SCAN_KEYS_H
 #define UPSWEEP_KERNELS_SCAN_KEYS_H
 
 #include "cuda/kernels/scan_tile.h"
 
-/* Whether keys[at] starts a run, going by one part of it, whose size is that of `word_type`. */
-DEVICE bool key_differs(const scan_args *args, usw_type word_type, int64_t at, int part)
+DEVICE int key_bytes(const scan_args *args)
 {
-#ifdef USER_EQUALITY
-    (void)word_type, (void)part;
-    const user_key *key = (const user_key *)args->keys + at;
-    return !user_equality(key - 1, key);
-#else
-    int parts = type_bytes(word_type) < 4 ? 1 : args->key.parts;
-    uint64_t a = read_integer(args->keys, word_type, (at - 1) * parts + part);
-    uint64_t b = read_integer(args->keys, word_type, at * parts + part);
-    uint64_t all = UINT64_MAX >> (64 - 8 * type_bytes(word_type));
-    uint64_t magnitude = args->key.magnitude & all, infinity = args->key.infinity & all;
-    return ((a != b) & (((a | b) & magnitude) != 0)) | ((a & magnitude) > infinity);
-#endif
+    return args->key.bytes * args->key.parts;
 }
 
-/* The lanes of a warp take consecutive positions, so that their votes are a word of heads. */
-DEVICE void mark_key_part(const scan_args *args, const scan_tile *tile, usw_type word_type,
-                          int part)
+/* Whether a key differs from the one before it. `word_type` has the size of a part of it, and
+ * `plain` says that it is one integer. */
+DEVICE bool starts_run(const scan_args *args, const char *key, usw_type word_type, bool plain)
 {
-    int rows = args->tiling.rows, direction = args->reverse ? -1 : 1;
-    int origin = args->reverse ? rows : 0;
-    /* Rows [lowest, lowest + count) are compared with the row before. */
-    int lowest = tile->first_row == 0 || args->edges;
-    unsigned count = (unsigned)(tile->to - lowest) +
-                     (!args->edges && tile->first_row + rows < tile->extent.end);
-    NO_UNROLL for (int first = thread_index(); first < rows; first += SCAN_BATCH * SCAN_THREADS) {
-        bool differs[SCAN_BATCH];
-        UNROLL for (int i = 0; i < SCAN_BATCH; i++) {
-            int row = origin + direction * (first + i * SCAN_THREADS);
-            bool compared = (unsigned)(row - lowest) < count;
 #ifdef USER_EQUALITY
-            differs[i] = compared && key_differs(args, word_type, tile->first_row + row, part);
+    (void)args, (void)word_type, (void)plain;
+    const user_key *own = (const user_key *)(const void *)key;
+    return !user_equality(own - 1, own);
 #else
-            /* Without a branch the loads overlap. */
-            row = compared ? row : lowest;
-            differs[i] = compared & key_differs(args, word_type, tile->first_row + row, part);
-#endif
-        }
-        UNROLL for (int i = 0; i < SCAN_BATCH; i++) {
-            uint32_t heads = warp_ballot(differs[i]);
-            int position = first + i * SCAN_THREADS;
-            if (heads && lane_index() == 0 && position < rows)
-                atomic_or(tile_heads(args) + (unsigned)position / 32, heads);
-        }
+    if (plain)
+        return read_integer(key, word_type, -1) != read_integer(key, word_type, 0);
+    bool differs = false;
+    NO_UNROLL for (int part = 0; part < args->key.parts; part++) {
+        uint64_t a = read_integer(key, word_type, part - args->key.parts);
+        uint64_t b = read_integer(key, word_type, part), magnitude = args->key.magnitude;
+        differs |= (a != b && (a | b) & magnitude) || (a & magnitude) > args->key.infinity;
     }
+    return differs;
+#endif
 }
 
 DEVICE usw_type key_word_type(const scan_args *args)
 {
-#ifdef USER_EQUALITY
-    (void)args;
-    return USW_U8;
-#else
     int bytes = args->key.bytes;
     return bytes == 1 ? USW_U8 : bytes == 2 ? USW_U16 : bytes == 4 ? USW_U32 : USW_U64;
-#endif
+}
+
+/* Some positions whose keys are in shared memory. A position's key is the one just after the place
+ * where the scan enters it. */
+typedef struct {
+    int from, to;           /* multiples of 32 */
+    int first, count;       /* the positions among them that have two keys to compare */
+    const char *first_key;  /* that of `first` */
+} key_batch;
+
+/* The lanes of a warp take consecutive positions, so that their votes are a word of heads. */
+DEVICE void compare_keys(const scan_args *args, const key_batch *batch, usw_type word_type,
+                         bool plain)
+{
+    int step = args->reverse ? -key_bytes(args) : key_bytes(args);
+    uint32_t *word = tile_heads(args) + batch->from / 32 + warp_index();
+    int at = batch->from + thread_index() - batch->first;
+    UNROLL_BY(HAS_NEUTRAL ? 2 : 1)
+    for (int left = batch->to - batch->from - WARP * warp_index(); left > 0; left -= SCAN_THREADS) {
+        bool compared = (unsigned)at < (unsigned)batch->count;
+        const char *key = batch->first_key + (compared ? at * step : 0);
+        *word = warp_ballot(plain ? compared & starts_run(args, key, word_type, true)
+                                  : compared && starts_run(args, key, word_type, false));
+        word += SCAN_THREADS / WARP;
+        at += SCAN_THREADS;
+    }
 }
 
 DEVICE void mark_keys(const scan_args *args, const scan_tile *tile)
 {
+    int rows = args->tiling.rows, bytes = key_bytes(args);
+    /* The keys of rows [lowest, highest] have a key before them that is safe to read. */
+    int lowest = tile->first_row == 0 || args->edges;
+    int highest = tile->to - (args->edges || tile->first_row + rows >= tile->extent.end);
+    int first = args->reverse ? rows - highest : lowest, end = first + highest + 1 - lowest;
+    NO_UNROLL for (int from = 0; from < rows; from += args->keys_at_once) {
+        key_batch batch;
+        batch.from = from;
+        batch.to = usw_min(from + args->keys_at_once, rows);
+        batch.first = usw_max(from, first);
+        batch.count = usw_min(batch.to, end) - batch.first;
+        if (batch.count <= 0)
+            continue;
+        int row = args->reverse ? rows - batch.first - batch.count : batch.first - 1;
+        const char *keys = (const char *)args->keys + (tile->first_row + row) * bytes;
+        char *staged = (char *)tile_values() + skew_of(keys);
+        load_bytes(&tile_notes()->loads, staged, keys, (batch.count + 1) * bytes);
+        await_loads(&tile_notes()->loads);
+        batch.first_key = staged + (args->reverse ? batch.count * bytes : bytes);
+#ifdef USER_EQUALITY
+        compare_keys(args, &batch, USW_NO_TYPE, false);
+#else
+        bool plain = args->key.infinity == UINT64_MAX;
+        if (plain && bytes == 4)
+            compare_keys(args, &batch, USW_U32, true);
+        else if (plain && bytes == 8)
+            compare_keys(args, &batch, USW_U64, true);
+        else
+            compare_keys(args, &batch, key_word_type(args), false);
+#endif
+        sync_for_copy();
+    }
     int edge = tile->band + args->reverse;
     if (args->edges && thread_index() == 0 && edge < args->tiling.bands && args->edges[edge])
         atomic_or(tile_heads(args), 1);
-    if (tile->to == 1 && (tile->first_row == 0 || args->edges))
-        return;
-    NO_UNROLL for (int part = 0; part < args->key.parts; part++)
-        switch (key_word_type(args)) {
-        case USW_U8: mark_key_part(args, tile, USW_U8, part); break;
-        case USW_U16: mark_key_part(args, tile, USW_U16, part); break;
-        case USW_U32: mark_key_part(args, tile, USW_U32, part); break;
-        default: mark_key_part(args, tile, USW_U64, part);
-        }
 }
 
 /* A thread for each band. */
@@ -85,12 +106,10 @@ DEVICE void note_edges(const scan_args *args, int64_t end)
 {
     int64_t band = (int64_t)block_index() * SCAN_THREADS + thread_index();
     int64_t row = band * args->tiling.rows;
-    if (band >= args->tiling.bands)
-        return;
-    bool differs = false;
-    NO_UNROLL for (int part = 0; part < args->key.parts && row > 0 && row < end; part++)
-        differs |= key_differs(args, key_word_type(args), row, part);
-    args->edges[band] = differs;
+    if (band < args->tiling.bands)
+        args->edges[band] = row > 0 && row < end &&
+                            starts_run(args, (const char *)args->keys + row * key_bytes(args),
+                                       key_word_type(args), false);
 }
 
 #endif

@@ -11,7 +11,7 @@ DEVICE carry *block_carries(const scan_args *args)
 
 DEVICE chain chain_of_column(const scan_args *args, const scan_tile *tile, int column)
 {
-    return chain_of(args, tile->first_column + column, tile->turn, tile_notes(args)->epoch);
+    return chain_of(args, tile->first_column + column, tile->turn, tile_notes()->epoch);
 }
 
 /* One warp calls this, and its first lane leaves two carries at `into`. */

@@ -31,9 +31,17 @@ typedef struct {
 typedef struct {
     carry sum;
     item outer[4];   /* a nested sum's prefixes, which `sum` then leaves out */
+    item outermost; /* see adds_init_last */
     held previous; /* the last inclusive result */
     bool writes, exclusive;
 } cursor;
+
+/* Then the result is exactly the initial value plus the result without one, so a sum that is carried
+ * from chunk to chunk, or from machine to machine, does not fall where they meet. */
+DEVICE bool adds_init_last(const scan_args *args)
+{
+    return NESTED && !COLUMNS && cut_of(args) == USW_WHOLE && args->has_init;
+}
 
 DEVICE held result_at(const scan_args *args, const cursor *at)
 {
@@ -41,14 +49,15 @@ DEVICE held result_at(const scan_args *args, const cursor *at)
     if (NESTED && !at->sum.head)
         UNROLL for (int level = 0; level < 4; level++)
             value = combine(at->outer[level], value);
-    return held_of(args, value);
+    return held_of(args, NESTED && !COLUMNS ? combine(at->outermost, value) : value);
 }
 
-DEVICE cursor cursor_after(const scan_args *args, run_prefix before, bool exclusive)
+DEVICE cursor cursor_after(const scan_args *args, run_prefix before, held init, bool exclusive)
 {
     carry levels[4] = {before.lanes, before.warps, before.blocks.tiles, before.blocks.groups};
     cursor at;
     at.sum = nothing();
+    at.outermost = adds_init_last(args) ? item_of(args, init, init) : neutral();
     bool cut_off = false;
     UNROLL for (int level = 0; level < 4; level++) {
         at.outer[level] = cut_off ? neutral() : levels[level].value;
@@ -66,7 +75,8 @@ DEVICE cursor cursor_after(const scan_args *args, run_prefix before, bool exclus
 DEVICE held advance(const scan_args *args, cursor *at, item next, bool head, held init)
 {
     if (head) {
-        at->sum = args->has_init ? carry_of(item_of(args, init, init), true) : nothing();
+        bool starts = args->has_init && !adds_init_last(args);
+        at->sum = starts ? carry_of(item_of(args, init, init), true) : nothing();
         at->sum.head = true;
         at->previous = init;
     }
@@ -182,7 +192,7 @@ DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool
     if (run.column >= tile->columns)
         run.to = run.from;
     run.init = uniform_init(args);
-    if (has_heads && args->inits && !has_starts(args) && run.from < run.to)
+    if ((has_heads || adds_init_last(args)) && has_inits(args) && !has_starts(args) && run.from < run.to)
         run.init = ((const stored *)args->inits)[tile->first_column + run.column];
 
     bool whole = !has_gaps && tile->to - tile->from == rows;

@@ -33,19 +33,20 @@ DEVICE candidates candidates_of(const scan_args *args, const scan_tile *tile)
     return near;
 }
 
-DEVICE int64_t candidate(const scan_args *args, const scan_tile *tile, candidates near, int i)
+/* A thread asks in rising order, so a search can start from its last answer, and often ends there. */
+DEVICE int64_t candidate(const scan_args *args, const scan_tile *tile, candidates *near, int i)
 {
-    if (!near.crowded)
-        return near.first + i;
-    int64_t row = tile->first_row + tile->from + i, low = near.first, high = near.end;
-    while (high - low > 1) {
-        int64_t middle = (low + high) >> 1;
-        if (read_offset(args, middle) <= row)
-            low = middle;
+    if (!near->crowded)
+        return near->first + i;
+    int64_t row = tile->first_row + tile->from + i, high = near->end;
+    for (int64_t probe = near->first + 1; high - near->first > 1;
+         probe = (near->first + high) >> 1) {
+        if (read_offset(args, probe) <= row)
+            near->first = probe;
         else
-            high = middle;
+            high = probe;
     }
-    return low;
+    return near->first;
 }
 
 /* Clipped to `live`. */
@@ -60,11 +61,6 @@ DEVICE scan_extent rows_of_segment(const scan_args *args, int64_t segment, int64
     return rows;
 }
 
-DEVICE bool has_totals(const scan_args *args)
-{
-    return args->totals && !cut_by_keys(args) && !cut_by_ranges(args);
-}
-
 /* Brings each segment's initial value to the slot of its first item, or else takes its total from
  * the slot of its last, where those are in the tile. */
 DEVICE void visit_segments(const scan_args *args, const scan_tile *tile, bool for_totals)
@@ -74,7 +70,7 @@ DEVICE void visit_segments(const scan_args *args, const scan_tile *tile, bool fo
     if (column >= tile->columns || thread_index() >= step * width)
         return;
     NO_UNROLL for (int i = thread_index() / width; i < near.count; i += step) {
-        int64_t segment = candidate(args, tile, near, i);
+        int64_t segment = candidate(args, tile, &near, i);
         scan_extent rows = rows_of_segment(args, segment, tile->extent.end);
         int64_t row = (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
         if (rows.begin >= rows.end || row < 0 || row >= tile->to)

@@ -7,6 +7,7 @@
 
 #include <upsweep/math.h>
 
+#include "cuda/kernels/bulk.h"
 #include "cuda/kernels/scan_carry.h"
 
 typedef struct {
@@ -21,6 +22,11 @@ typedef struct {
     scan_extent extent;
 } scan_tile;
 
+typedef struct {
+    bulk_loads loads;
+    uint32_t ticket, epoch, nonzero;
+} scan_notes;
+
 /* A kernel that is compiled for one call knows its form, and so compiles sooner. */
 DEVICE usw_cut cut_of(const scan_args *args)
 {
@@ -30,6 +36,26 @@ DEVICE usw_cut cut_of(const scan_args *args)
 #else
     return args->cut;
 #endif
+}
+
+DEVICE bool may_have_inits_or_totals(const scan_args *args)
+{
+#ifdef NO_INITS_OR_TOTALS
+    (void)args;
+    return false;
+#else
+    return cut_of(args) != USW_BY_KEYS && cut_of(args) != USW_BY_RANGES;
+#endif
+}
+
+DEVICE bool has_inits(const scan_args *args)
+{
+    return may_have_inits_or_totals(args) && args->inits;
+}
+
+DEVICE bool has_totals(const scan_args *args)
+{
+    return may_have_inits_or_totals(args) && args->totals;
 }
 
 DEVICE bool cut_by_keys(const scan_args *args)
@@ -86,18 +112,18 @@ DEVICE void *shared_at(int offset)
 
 DEVICE stored *tile_values(void)
 {
-    return (stored *)shared_memory();
+    return (stored *)shared_at(SCAN_VALUES_AT);
 }
 
 /* A kernel without decay never uses what it reads here. */
 DEVICE stored *tile_decay(const scan_args *args)
 {
-    return (stored *)shared_at(HAS_DECAY ? args->shared.decay : 0);
+    return (stored *)shared_at(HAS_DECAY ? args->shared.decay : SCAN_VALUES_AT);
 }
 
 DEVICE bool has_starts(const scan_args *args)
 {
-    return args->inits && (cut_of(args) == USW_BY_ROWS || cut_of(args) == USW_BY_OFFSETS);
+    return has_inits(args) && cut_of(args) != USW_WHOLE;
 }
 
 /* If has_starts, each segment's initial value, in the slot of its head. */
@@ -118,9 +144,9 @@ DEVICE uint32_t *tile_inside(const scan_args *args)
     return (uint32_t *)shared_at(args->shared.inside);
 }
 
-DEVICE scan_notes *tile_notes(const scan_args *args)
+DEVICE scan_notes *tile_notes(void)
 {
-    return (scan_notes *)shared_at(args->shared.notes);
+    return (scan_notes *)shared_memory();
 }
 
 /* The bits from `at` to the end of its word. */

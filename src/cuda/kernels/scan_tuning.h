@@ -11,6 +11,8 @@ enum {
     SCAN_SPREAD_TILES = 4,
     SCAN_GROUP_TILES = 4,
     SCAN_CROWDED = 1,
+    SCAN_STREAM_COLUMNS = 256,
+    SCAN_STREAM_ROWS = 40,
     SCAN_LAST_EPOCH = 6,
 };
 #else
@@ -28,6 +30,10 @@ enum {
     SCAN_GROUP_TILES = 32,
     /* With more segments than this to a row, a search for each row beats reading them all. */
     SCAN_CROWDED = 8,
+    /* This many columns, over all segments, keep the memory busy with a thread each. Past this many
+     * rows, adding them one by one would cost a float sum its accuracy. */
+    SCAN_STREAM_COLUMNS = 1 << 16,
+    SCAN_STREAM_ROWS = 1024,
     /* An epoch shares 32 bits with two flags. */
     SCAN_LAST_EPOCH = (1 << 30) - 1,
 };
@@ -39,6 +45,7 @@ enum {
     SCAN_PREFETCH_BYTES = 5 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
+    SCAN_STREAM_BATCH = 8,
     /* Bytes of a column for each byte of its tile states, which keeps scratch under 1%. */
     SCAN_BYTES_PER_STATE_BYTE = 104,
     /* A row of a tile of columns is at most this wide, and is cut at whole sectors of memory. */
