@@ -13,7 +13,7 @@ typedef struct {
     call_name call;
     usw_segments segments; /* any form but keys; rows and whole arrays get only a verdict */
     int64_t n;
-    usw_scalar live; /* a bad one is reported here */
+    usw_scalar live;         /* a bad one is reported here */
     stream_control *control; /* only offsets and ranges need it */
     segment_map map;
 } segment_request;

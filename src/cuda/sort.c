@@ -105,15 +105,17 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
         args->splits =
             arena_take(plain, 2 * (job->n / tile_items), args->split_stride * sizeof(uint32_t));
     }
-    args->keys =
+    args->planes[KEYS] =
         lay_out_plane(plain, &layout, job->key_bytes, job->keys, job->keys_out, job->keys_spare);
-    args->values = lay_out_plane(plain, &layout, job->value_bytes, job->values, job->values_out,
-                                 job->values_spare);
-    args->indices = lay_out_plane(plain, &layout, job->index_bytes, NULL, job->indices_out, NULL);
+    args->planes[VALUES] = lay_out_plane(plain, &layout, job->value_bytes, job->values,
+                                         job->values_out, job->values_spare);
+    args->planes[INDICES] =
+        lay_out_plane(plain, &layout, job->index_bytes, NULL, job->indices_out, NULL);
     size_t payload = job->value_bytes + job->index_bytes;
-    args->simple_payload =
-        payload == 0 || (payload == usw_max(args->values.slice, args->indices.slice) &&
-                         payload >= 4 && payload <= usw_max(job->key_bytes, 4));
+    args->payload = job->value_bytes ? VALUES : INDICES;
+    bool fits = payload >= 4 && payload <= usw_max(job->key_bytes, 4);
+    args->payload_bytes =
+        payload == 0 || (fits && payload == args->planes[args->payload].slice) ? (int)payload : -1;
     return layout;
 }
 

@@ -5,6 +5,7 @@
  * stable; `split_tiles` has found the pieces. */
 #define PERSISTENT_KERNEL
 #include "cuda/kernels/sort_heads.h"
+#include "cuda/kernels/sort_jobs.h"
 #include "cuda/kernels/sort_merge.h"
 #include "cuda/kernels/sort_split.h"
 #include "cuda/kernels/sort_write.h"
@@ -23,13 +24,13 @@ DEVICE void choose_method(const sort_args *args, method_history *history)
 
 /* Fills the entries bin by bin, or returns false. */
 DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_run *run, int count,
-                     bool by_value, word sampled_key, word quantiles[KEPT_WORDS])
+                     bool by_value, word sampled_key, word quantiles[KEPT_WORDS], uint32_t *found)
 {
     binning_tables *tables = &memory->work.tables;
     int method = memory->history.first;
     uint32_t bins[RUN];
-    if (method != BY_RANGE ||
-        !make_bins(tables, run, count, by_value ? MAP_VALUES : MAP_RANKS, LINEAR_CROWDING, bins)) {
+    if (method != BY_RANGE || !make_bins(tables, run, count, by_value ? MAP_VALUES : MAP_RANKS,
+                                         LINEAR_CROWDING, bins, found)) {
         method =
             usw_max(method, memory->history.has_quantiles ? BY_KEPT_QUANTILES : BY_NEW_QUANTILES);
         NO_UNROLL for (;; method++)
@@ -44,7 +45,7 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
             else
                 build_quantiles(tables, tile_rank(args, sampled_key), quantiles);
             uint32_t crowding = method == BY_KEPT_QUANTILES ? LINEAR_CROWDING : SAMPLED_CROWDING;
-            if (make_bins(tables, run, count, MAP_QUANTILES, crowding, bins))
+            if (make_bins(tables, run, count, MAP_QUANTILES, crowding, bins, found))
                 break;
         }
     }
@@ -54,102 +55,97 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
     return true;
 }
 
-/* A block's first job is its own index. There are tickets only if some block needs a second. */
-DEVICE uint32_t draw_ticket(const sort_args *args, const pass_work *work)
-{
-    uint32_t blocks = (uint32_t)grid_blocks();
-    if (work->long_tiles + work->short_packs <= blocks)
-        return blocks;
-    return blocks + atomic_count(&args->map.verdict->counters[TICKETS + args->pass]);
-}
-
-/* What a thread learns of a tile while sorting it. */
-typedef struct {
-    thread_run run;
-    uint32_t found;
-    int payload_shift;
-} sorted_tile;
-
-/* Leaves the tile's entries in the work area, and any payload staged. */
-DEVICE void sort_entries(const sort_args *args, tile_memory *memory, const tile_job *job,
-                         word quantiles[KEPT_WORDS], sorted_tile *tile)
+/* Takes on the next job. Leaves its entries in the work area and any payload staged, and returns
+ * what was found. */
+DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word quantiles[KEPT_WORDS],
+                             thread_run *run)
 {
     binning_tables *tables = &memory->work.tables;
-    thread_run *run = &tile->run;
+    const tile_job *job = &memory->next_job;
     int count = job->count;
-    const char *keys = stage_keys(args, job, memory->staging);
+    bool packed = job->packed, needs_bins = true;
+    uint32_t found = 0;
+    stage_keys(args, memory, job);
+    adopt_next_job(memory);
     clear_counters(tables, count);
-    if (thread_index() == SORT_THREADS - WARP)
-        memory->ticket = draw_ticket(args, &memory->pass);
-    bool needs_bins = find_segments(args, memory, job, run);
+    run->active = run_begin() < count;
+    if (packed) {
+        needs_bins = find_segments(args, memory, job, run);
+        found = starts_gap(args, job, run->heads) ? FOUND_GAP : 0;
+    } else {
+        await_copies();
+        sync_block();
+    }
 
-    uint32_t found = starts_gap(args, job, run->heads) ? FOUND_GAP : 0;
+    const char *keys = (const char *)memory->staging + staging_shift(job, KEYS, true);
     if (run->active)
         found |= read_ranks(args, keys, run->ranks);
+    if (!packed)
+        pad_run(run, count, true, 0);
     found |= find_fall(args, keys, run);
-    word sampled_key = read_key(keys, (int)args->keys.bytes, sample_position(count));
+    word sampled_key = read_key(keys, (int)args->planes[KEYS].bytes, sample_position(count));
     rank_bounds bounds = {0, 0};
     if (needs_bins)
         bounds = scan_bounds(run, tables);
-    tile->found = share_findings(memory, found);
-    tile->payload_shift = stage_payload(args, memory, job, run, tile->found);
+    found = share_findings(memory, found);
+    stage_payload(args, memory, run, found);
 
-    if (needs_bins && tile->found & FOUND_FALL) {
-        bool by_value = write_extents(args, run, bounds, tables);
-        if (!try_bins(args, memory, run, count, by_value, sampled_key, quantiles)) {
+    if (needs_bins && found & FOUND_FALL) {
+        bool by_value = packed ? write_extents(args, run, bounds, tables)
+                               : write_sole_extent(args, run, count, tables);
+        if (!try_bins(args, memory, run, count, by_value, sampled_key, quantiles, &found)) {
             merge_sort_tile(&memory->work.entries, run, count);
-            tile->found &= ~(uint32_t)FOUND_FALL;
+            found &= ~(uint32_t)FOUND_FALL;
         }
-    } else if (run->active) {
+    } else {
+        found |= found & FOUND_FALL ? FOUND_CROWDING : 0;
         entry entries[RUN];
         entries_of_run(run, entries);
-        store_run(&memory->work.entries, entries);
+        if (run->active)
+            store_run(&memory->work.entries, entries);
     }
-    end_entries(memory, count);
+    end_entries(&memory->work.entries, count);
+    if (thread_index() == 0)
+        memory->chunks_taken = WARPS - 1;
     await_copies();
     sync_block();
-}
-
-/* One warp does this. Tiles of segments that need no more merging are passed over. */
-DEVICE void find_job(const sort_args *args, const pass_work *work, uint32_t id, tile_job *job)
-{
-    NO_UNROLL while (!describe_job(args, work, id, job)) id =
-        warp_read(lane_index() == 0 ? draw_ticket(args, work) : 0, 0);
+    return found;
 }
 
 KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
 {
     tile_memory *memory = (tile_memory *)shared_memory();
-    clear_heads(memory);
+    if (args->pass == 0)
+        clear_heads(memory);
     await_previous_kernel();
     if (warp_index() == WARPS - 1) {
-        pass_work work = work_of_pass(args);
-        find_job(args, &work, (uint32_t)block_index(), &memory->jobs[0]);
         if (lane_index() == 0) {
             method_history fresh = {BY_RANGE, BY_RANGE, BY_RANGE, 0, false};
             memory->history = fresh;
-            memory->pass = work;
+            memory->pass = work_of_pass(args);
+            memory->ticket = (uint32_t)block_index();
+            memory->job.piece_list = 0;
         }
+        sync_warp();
+        prepare_next_job(args, memory);
     }
     word quantiles[KEPT_WORDS] = {0};
-    for (int turn = 0;; turn ^= 1) {
+    for (;;) {
         sync_block();
-        const tile_job *job = &memory->jobs[turn];
-        if (job->count == 0)
+        if (memory->next_job.count == 0)
             return;
-        sorted_tile tile = {{{0}, 0, 0, false, false}, 0, 0};
-        sort_entries(args, memory, job, quantiles, &tile);
+        thread_run run = {{0}, 0, 0, 0, false, false};
+        uint32_t found = sort_entries(args, memory, quantiles, &run);
         int first_chunk = warp_index();
         if (warp_index() == WARPS - 1) {
-            find_job(args, &memory->pass, memory->ticket, &memory->jobs[turn ^ 1]);
-            prefetch_job(args, &memory->jobs[turn ^ 1]);
+            prepare_next_job(args, memory);
             if (lane_index() == 0)
                 choose_method(args, &memory->history);
-            first_chunk = take_chunk(memory);
+            first_chunk = take_chunk(memory, lane_index());
         }
-        write_tile(args, memory, job, tile.found, tile.payload_shift, first_chunk);
-        if (moves_later(args, job, tile.found))
-            move_the_rest(args, memory, job, &tile.run, tile.found);
+        write_tile(args, memory, found, first_chunk);
+        if (moves_later(args, &memory->job, found))
+            move_the_rest(args, memory, &run, found);
     }
 }
 

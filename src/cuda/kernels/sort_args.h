@@ -14,7 +14,7 @@
 /* Passes alternate between two buffers, counted back from the last, which writes the output. */
 typedef enum { IN_INPUT, IN_OUTPUT, IN_ODD, IN_EVEN, BUFFERS } sort_buffer;
 
-/* The keys, the values or the indices. */
+enum { KEYS, VALUES, INDICES, PLANES };
 typedef struct {
     char *at[BUFFERS];
     uint32_t bytes; /* of an item; 0 if the array is absent */
@@ -42,12 +42,13 @@ typedef struct {
 enum { LONG_TILES, SHORT_PACKS, MOST_MERGES, TICKETS };
 
 typedef struct {
-    sort_plane keys, values, indices;
+    sort_plane planes[PLANES];
     key_order order;
     int first_bit;
     bool local_indices;
-    bool simple_payload; /* the values and indices together are nothing, or one slice of 4 bytes up
-                            to a word */
+    /* If the values and indices together are one slice, from 4 bytes up to a key word, its plane
+     * and size. The size is 0 with neither, and otherwise negative. */
+    int payload, payload_bytes;
     int pass, tile_items;
     int64_t n;
 

@@ -9,18 +9,18 @@
 #include "cuda/kernels/sort_quantiles.h"
 #include "cuda/kernels/sort_survey.h"
 
-/* The counter vectors of this thread, or NULL if the tile does not reach them. */
-DEVICE vector16 *own_counters(binning_tables *tables, int count)
+/* Whether the tile reaches this thread's counter vectors. */
+DEVICE bool owns_counters(int count)
 {
-    int first = thread_index() * COUNTER_VECTORS;
-    return first * 4 < padded_count(count) ? &tables->counters[first] : NULL;
+    return thread_index() * COUNTER_VECTORS * 4 < padded_count(count);
 }
 
 DEVICE void clear_counters(binning_tables *tables, int count)
 {
-    vector16 *counters = own_counters(tables, count), zeros = {{0, 0, 0, 0}};
-    if (counters) {
-        UNROLL for (int v = 0; v < COUNTER_VECTORS; v++) counters[v] = zeros;
+    int first = thread_index() * COUNTER_VECTORS;
+    vector16 zeros = {{0, 0, 0, 0}};
+    if (owns_counters(count)) {
+        UNROLL for (int v = 0; v < COUNTER_VECTORS; v++) tables->counters[first + v] = zeros;
     }
 }
 
@@ -87,7 +87,7 @@ DEVICE uint32_t bin_of(const binning_tables *tables, bin_map map, segment_spread
 DEVICE void estimate_bins(const binning_tables *tables, const thread_run *run, bin_map map,
                           bool has_heads, uint32_t bins[RUN])
 {
-    segment_spread spread = make_spread(tables->extents[(uint32_t)run->entering / RUN], map);
+    segment_spread spread = make_spread(tables->extents[run->extent], map);
     segment_spread late = spread;
     uint32_t last_head = 0;
     if (has_heads && run->heads) {
@@ -132,16 +132,17 @@ DEVICE void count_bins(binning_tables *tables, const thread_run *run, bin_map ma
     UNROLL for (int i = 0; i < RUN; i++) atomic_add(counter_of(tables, bins[i]), 1);
 }
 
-/* Unless ranking would take more than `most_comparisons`, sets both halves of each counter to its
- * bin's first slot. */
-DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparisons)
+/* Returns the sum of the bins' squared sizes, which is what ranking costs. Unless that is above
+ * `most_comparisons`, turns each counter into the tag of its bin's first slot. */
+DEVICE uint32_t place_bins(binning_tables *tables, int count, uint32_t most_comparisons)
 {
-    vector16 *counters = own_counters(tables, count);
+    int first = thread_index() * COUNTER_VECTORS;
+    bool owns = owns_counters(count);
     uint32_t items = 0, squares = 0;
-    if (counters) {
+    if (owns) {
         UNROLL for (int v = 0; v < COUNTER_VECTORS; v++)
         {
-            vector16 four = counters[v];
+            vector16 four = tables->counters[first + v];
             UNROLL for (int i = 0; i < 4; i++)
             {
                 items += four.word[i];
@@ -157,40 +158,46 @@ DEVICE bool place_bins(binning_tables *tables, int count, uint32_t most_comparis
         tables->warp_squares[warp_index()] = squares;
     }
     sync_block();
-    if (warp_sum(lane < WARPS ? tables->warp_squares[lane] : 0) > most_comparisons)
-        return false;
+    squares = warp_sum(lane < WARPS ? tables->warp_squares[lane] : 0);
+    if (squares > most_comparisons)
+        return squares;
     uint32_t start =
         through - items + warp_sum(lane < warp_index() ? tables->warp_counts[lane] : 0);
-    if (counters) {
-        start *= 0x10001;
+    if (owns) {
+        const uint32_t one_slot = (1 << START_SHIFT) + 1;
+        start *= one_slot;
         UNROLL for (int v = 0; v < COUNTER_VECTORS; v++)
         {
-            vector16 four = counters[v], starts;
+            vector16 four = tables->counters[first + v], starts;
             UNROLL for (int i = 0; i < 4; i++)
             {
-                starts.word[i] = start;
-                start += four.word[i] * 0x10001;
+                starts.word[i] = start + (usw_min(four.word[i], (uint32_t)SIZE_CAP) << SIZE_SHIFT);
+                start += four.word[i] * one_slot;
             }
-            counters[v] = starts;
+            tables->counters[first + v] = starts;
         }
     }
     sync_block();
-    return true;
+    return squares;
 }
 
 /* Finds each item's bin and places the bins, unless the mean item shares its bin with more than
  * `crowding`. The counters start as zeros, and on failure are zeros again after the next barrier.
  */
 DEVICE bool make_bins(binning_tables *tables, const thread_run *run, int count, bin_map map,
-                      uint32_t crowding, uint32_t bins[RUN])
+                      uint32_t crowding, uint32_t bins[RUN], uint32_t *found)
 {
     UNROLL for (int i = 0; i < RUN; i++) bins[i] = 0;
     if (run->active)
         count_bins(tables, run, map, bins);
     sync_block();
     /* A second attempt has a fixed cost, which a small tile does not win back. */
-    if (place_bins(tables, count, crowding * (uint32_t)usw_max(count, TILE / 2)))
+    uint32_t most = crowding * (uint32_t)usw_max(count, TILE / 2),
+             squares = place_bins(tables, count, most);
+    if (squares <= most) {
+        *found |= 4 * squares > SPARSE_QUARTERS * (uint32_t)count ? FOUND_CROWDING : 0;
         return true;
+    }
     clear_counters(tables, count);
     return false;
 }
@@ -205,8 +212,8 @@ DEVICE void scatter_to_bins(tile_memory *memory, const thread_run *run, uint32_t
     sync_block();
     if (run->active) {
         UNROLL for (int i = 0; i < RUN; i++)
-            store_entry(&memory->work.entries, (int)(bins[i] & 0xffff),
-                        make_entry(bins[i] >> 16, run->ranks[i], (uint32_t)(run_begin() + i)));
+            store_entry(&memory->work.entries, (int)(bins[i] & SLOT_MASK),
+                        make_entry(bins[i], run->ranks[i], (uint32_t)(run_begin() + i)));
     }
 }
 
@@ -217,7 +224,8 @@ DEVICE void entries_of_run(const thread_run *run, entry entries[RUN])
     UNROLL for (int i = 0; i < RUN; i++)
     {
         start = start_at(run, i, start);
-        entries[i] = make_entry((uint32_t)start, run->ranks[i], (uint32_t)(run_begin() + i));
+        entries[i] =
+            make_entry((uint32_t)start << START_SHIFT, run->ranks[i], (uint32_t)(run_begin() + i));
     }
 }
 

@@ -1,4 +1,4 @@
-/* Finds where the segments of a tile start. */
+/* Finds where the segments of a pack start. */
 #ifndef UPSWEEP_KERNELS_SORT_HEADS_H
 #define UPSWEEP_KERNELS_SORT_HEADS_H
 
@@ -86,14 +86,12 @@ DEVICE uint32_t heads_of_run(const sort_args *args, const tile_job *job, const u
     int items = job->count - run_begin();
     if (items <= 0)
         return whole_run;
-    uint32_t heads = thread_index() == 0;
-    if (items < RUN)
-        heads |= whole_run << items;
-    if (job->packed && args->cut == USW_BY_OFFSETS)
+    uint32_t heads = items < RUN ? whole_run << items : 0;
+    if (args->cut == USW_BY_OFFSETS)
         heads |= bits_from(marked, run_begin());
-    else if (job->packed && args->cut == USW_BY_ROWS)
+    else if (args->cut == USW_BY_ROWS)
         heads |= row_heads((uint32_t)args->row_length);
-    else if (job->packed)
+    else
         heads |= range_heads(&args->map, job->begin + run_begin());
     return heads & whole_run;
 }
@@ -101,20 +99,20 @@ DEVICE uint32_t heads_of_run(const sort_args *args, const tile_job *job, const u
 DEVICE bool starts_gap(const sort_args *args, const tile_job *job, uint32_t heads)
 {
     int items = usw_min(job->count - run_begin(), (int)RUN);
-    return job->packed && args->cut == USW_BY_RANGES && items > 0 &&
+    return args->cut == USW_BY_RANGES && items > 0 &&
            heads & ~bits_from(args->map.first_bits, job->begin + run_begin()) & ((1U << items) - 1);
 }
 
-/* Sets the run's heads and `entering`, and waits for the staged keys. Returns whether some thread
- * holds no head: if none does, every segment is short enough to be a single bin. */
+/* For a pack, sets the run's heads and `entering`, and waits for the staged keys. Returns whether
+ * some thread holds no head: if none does, every segment is short enough to be a single bin. */
 DEVICE bool find_segments(const sort_args *args, tile_memory *memory, const tile_job *job,
                           thread_run *run)
 {
-    if (job->packed && args->cut == USW_BY_OFFSETS) {
+    if (args->cut == USW_BY_OFFSETS) {
         mark_offsets(args, job, memory->heads);
         sync_block();
     }
-    run->active = run_begin() <= job->count;
+
     run->heads = heads_of_run(args, job, memory->heads);
     uint32_t head_lanes = warp_ballot(run->heads),
              earlier = head_lanes & ((1U << lane_index()) - 1);

@@ -25,8 +25,38 @@ DEVICE char *pinned_pointer(const char *pointer)
     return (char *)pointer;
 }
 
-/* For a and b below 2^62. Chips with fast doubles compare them as such, in one instruction. */
-DEVICE bool less62(uint64_t a, uint64_t b)
+/* A place in shared memory, converted once for many copies. */
+#ifdef __CUDACC__
+typedef uint32_t shared_address;
+
+DEVICE shared_address address_in_shared(void *pointer)
+{
+    return pinned((uint32_t)__cvta_generic_to_shared(pointer));
+}
+DEVICE char *shared_pointer(shared_address address)
+{
+    return (char *)__cvta_shared_to_generic(address);
+}
+#else
+typedef char *shared_address;
+
+DEVICE shared_address address_in_shared(void *pointer)
+{
+    return (char *)pointer;
+}
+DEVICE char *shared_pointer(shared_address address)
+{
+    return address;
+}
+#endif
+
+DEVICE void copy_async_to(shared_address to, const void *from, int bytes)
+{
+    copy_async(shared_pointer(to), from, bytes);
+}
+
+/* For the bits of two finite, positive doubles. Chips with fast doubles need one instruction. */
+DEVICE bool less_as_doubles(uint64_t a, uint64_t b)
 {
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
     return __longlong_as_double((long long)a) < __longlong_as_double((long long)b);
@@ -54,6 +84,16 @@ DEVICE uint32_t atomic_count(uint32_t *at)
     return atomicInc(at, INT32_MAX);
 #else
     return atomic_add(at, 1);
+#endif
+}
+
+/* One line, where prefetch_l2 would take the lanes of a warp in turn. */
+DEVICE void prefetch_line(const void *at)
+{
+#ifdef __CUDACC__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
+#else
+    (void)*(const volatile char *)at;
 #endif
 }
 

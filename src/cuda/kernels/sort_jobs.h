@@ -1,16 +1,18 @@
-/* Describes a block's next job. One warp does it, while the others write the current one. */
+/* Describes a block's next job and prefetches its keys. One warp does it, while the others write.
+ */
 #ifndef UPSWEEP_KERNELS_SORT_JOBS_H
 #define UPSWEEP_KERNELS_SORT_JOBS_H
 
 #include "cuda/kernels/sort_tile.h"
 
-DEVICE void describe_stretch(tile_job *job, int64_t begin, int count)
+DEVICE void describe_arrays(const sort_args *args, sort_buffer from, int64_t source, sort_buffer to,
+                            int64_t begin, tile_job *job)
 {
-    job->begin = job->source = begin;
-    job->count = count;
-    job->pieces = 1;
-    job->run_items = job->shifts[0] = job->starts[0] = 0;
-    job->starts[1] = (uint16_t)count;
+    if (lane_index() < PLANES) {
+        const sort_plane *plane = &args->planes[lane_index()];
+        job->from[lane_index()] = plane->at[from] ? plane->at[from] + source * plane->bytes : NULL;
+        job->to[lane_index()] = plane->at[to] ? plane->at[to] + begin * plane->bytes : NULL;
+    }
 }
 
 DEVICE void describe_pack(const sort_args *args, int64_t end, uint32_t id, tile_job *job)
@@ -20,24 +22,44 @@ DEVICE void describe_pack(const sort_args *args, int64_t end, uint32_t id, tile_
         pack.count = (int)usw_min(args->pack_items, end - pack.begin);
     else
         pack = args->short_packs[id];
-    describe_stretch(job, pack.begin, pack.count);
-    job->segment_begin = pack.begin;
+    describe_arrays(args, IN_INPUT, pack.begin, IN_OUTPUT, pack.begin, job);
+    if (lane_index() != 0)
+        return;
+    job->begin = job->segment_begin = pack.begin;
     job->first_segment = pack.first_segment;
     job->end_segment = pack.end_segment;
+    job->count = pack.count;
+    job->pieces = job->piece_list = 0;
     job->packed = true;
-    job->from = IN_INPUT;
-    job->to = IN_OUTPUT;
+    uint32_t key_bytes = args->planes[KEYS].bytes,
+             offset_bytes = (uint32_t)type_bytes(args->offset_type);
+    prefetch_l2(job->from[KEYS], (uint32_t)pack.count * key_bytes);
+    if (args->cut == USW_BY_OFFSETS)
+        prefetch_l2((const char *)args->begins + pack.first_segment * offset_bytes,
+                    (uint32_t)usw_min(pack.end_segment - pack.first_segment, (int64_t)TILE) *
+                        offset_bytes);
 }
 
-DEVICE void describe_pieces(const sort_args *args, const run_group *group, uint32_t id,
-                            tile_job *job)
+DEVICE void prefetch_piece(const char *keys, int bytes)
 {
-    const uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
+    enum { LINE = 128, MOST_LINES = 8 };
+    if (bytes > MOST_LINES * LINE) {
+        prefetch_l2(keys, (uint32_t)bytes);
+    } else if (bytes) {
+        NO_UNROLL for (int at = 0; at < bytes + LINE - 1; at += LINE)
+            prefetch_line(keys + usw_min(at, bytes - 1));
+    }
+}
+
+DEVICE void describe_pieces(const sort_args *args, const run_group *group, const char *keys,
+                            uint32_t id, piece *pieces)
+{
     enum { PER_LANE = (MAX_FAN_IN + WARP - 1) / WARP };
+    const uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
+    int first_run = lane_index() * PER_LANE, key_bytes = (int)args->planes[KEYS].bytes;
     uint32_t begins[PER_LANE], lengths[PER_LANE], total = 0;
-    UNROLL for (int i = 0; i < PER_LANE; i++)
+    UNROLL for (int i = 0, run = first_run; i < PER_LANE; i++, run++)
     {
-        int run = lane_index() * PER_LANE + i;
         bool exists = run < group->runs;
         begins[i] = exists && group->rank > 0 ? splits[run] : 0;
         lengths[i] = exists && group->rank + TILE < group->items ? splits[args->split_stride + run]
@@ -45,79 +67,92 @@ DEVICE void describe_pieces(const sort_args *args, const run_group *group, uint3
     }
     UNROLL for (int i = 0; i < PER_LANE; i++) total += lengths[i] -= begins[i];
     uint32_t slot = warp_prefix_sum(total) - total;
-    UNROLL for (int i = 0; i < PER_LANE; i++)
+    UNROLL for (int i = 0, run = first_run; i < PER_LANE; i++, run++)
     {
-        int run = lane_index() * PER_LANE + i;
         if (run < group->runs) {
-            job->shifts[run] = (int32_t)(begins[i] - slot);
+            int64_t first = (int64_t)run * group->run_items + begins[i];
+            pieces[run] = (first - slot) * 0x10000 + slot + lengths[i];
             slot += lengths[i];
-            job->starts[run + 1] = (uint16_t)slot;
+            prefetch_piece(keys + first * key_bytes, (int)lengths[i] * key_bytes);
         }
-    }
-    if (lane_index() == 0) {
-        job->source = group->begin;
-        job->pieces = group->runs;
-        job->run_items = group->run_items;
     }
 }
 
-DEVICE bool describe_long_tile(const sort_args *args, int64_t end, uint32_t id, tile_job *job)
+DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint32_t id)
 {
-    long_tile tile = find_long_tile(args, end, id);
+    long_tile tile = find_long_tile(args, memory->pass.end, id);
     if (tile.plan.merges < args->pass)
         return false;
-    if (lane_index() == 0) {
-        int64_t skipped = (int64_t)tile.tile * TILE;
-        describe_stretch(job, tile.begin + skipped,
-                         (int)usw_min((int64_t)TILE, tile.length - skipped));
-        job->segment_begin = tile.begin;
-        job->packed = false;
-        job->from = (uint8_t)buffer_after_pass(tile.plan, args->pass - 1);
-        job->to = (uint8_t)buffer_after_pass(tile.plan, args->pass);
-    }
+    tile_job *job = &memory->next_job;
+    int64_t skipped = (int64_t)tile.tile * TILE, source = tile.begin + skipped;
+    int count = (int)usw_min((int64_t)TILE, tile.length - skipped), pieces = 0;
+    int piece_list = !memory->job.piece_list;
+    sort_buffer from = buffer_after_pass(tile.plan, args->pass - 1);
+    const sort_plane *keys = &args->planes[KEYS];
     if (args->pass > 0) {
         run_group group = group_of_tile(&tile, args->pass);
-        describe_pieces(args, &group, id, job);
+        source = group.begin;
+        pieces = group.runs;
+        describe_pieces(args, &group, keys->at[from] + source * keys->bytes, id,
+                        memory->pieces[piece_list]);
+    } else if (lane_index() == 0) {
+        prefetch_l2(keys->at[from] + source * keys->bytes, (uint32_t)count * keys->bytes);
+    }
+    describe_arrays(args, from, source, buffer_after_pass(tile.plan, args->pass),
+                    tile.begin + skipped, job);
+    if (lane_index() == 0) {
+        job->begin = tile.begin + skipped;
+        job->segment_begin = tile.begin;
+        job->count = count;
+        job->pieces = (uint8_t)pieces;
+        job->piece_list = (uint8_t)piece_list;
+        job->packed = false;
     }
     return true;
 }
 
 /* False if the tile takes no part in this pass. */
-DEVICE bool describe_job(const sort_args *args, const pass_work *work, uint32_t id, tile_job *job)
+DEVICE bool describe_job(const sort_args *args, tile_memory *memory, uint32_t id)
 {
+    const pass_work *work = &memory->pass;
     if (id < work->long_tiles)
-        return describe_long_tile(args, work->end, id, job);
-    if (lane_index() == 0 && id - work->long_tiles < work->short_packs)
-        describe_pack(args, work->end, id - work->long_tiles, job);
+        return describe_long_tile(args, memory, id);
+    if (id - work->long_tiles < work->short_packs)
+        describe_pack(args, work->end, id - work->long_tiles, &memory->next_job);
     else if (lane_index() == 0)
-        job->count = 0;
+        memory->next_job.count = 0;
     return true;
 }
 
-DEVICE int64_t piece_origin(const tile_job *job, int piece)
+/* A block's first job is its own index. There are tickets only if some block needs a second. */
+DEVICE uint32_t draw_ticket(const sort_args *args, const pass_work *work)
 {
-    return job->source + (int64_t)piece * job->run_items + job->shifts[piece];
+    uint32_t blocks = (uint32_t)grid_blocks();
+    if (lane_index() != 0 || work->long_tiles + work->short_packs <= blocks)
+        return blocks;
+    return blocks + atomic_count(&args->map.verdict->counters[TICKETS + args->pass]);
 }
 
-/* Asks for what the job reads first. */
-DEVICE void prefetch_job(const sort_args *args, const tile_job *job)
+/* Describes the job whose ticket the block holds, and draws the next one meanwhile. */
+DEVICE void prepare_next_job(const sort_args *args, tile_memory *memory)
 {
-    sync_warp();
-    if (job->count == 0)
-        return;
-    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP)
-    {
-        int start = job->starts[piece];
-        prefetch_l2(args->keys.at[job->from] +
-                        (piece_origin(job, piece) + start) * args->keys.bytes,
-                    (uint32_t)(job->starts[piece + 1] - start) * args->keys.bytes);
+    uint32_t id = memory->ticket;
+    for (bool described = false; !described;) {
+        uint32_t ticket = draw_ticket(args, &memory->pass);
+        described = describe_job(args, memory, id);
+        id = warp_read(ticket, 0);
     }
-    if (lane_index() == 0 && job->packed && args->cut == USW_BY_OFFSETS) {
-        int bytes = type_bytes(args->offset_type);
-        prefetch_l2((const char *)args->begins + job->first_segment * bytes,
-                    (uint32_t)usw_min(job->end_segment - job->first_segment, (int64_t)TILE) *
-                        bytes);
-    }
+    if (lane_index() == 0)
+        memory->ticket = id;
+}
+
+/* The job's description moves, so that the next can be written while it is read. It has arrived
+ * after the next barrier. */
+DEVICE void adopt_next_job(tile_memory *memory)
+{
+    if (thread_index() < (int)(sizeof(tile_job) / 8))
+        ((uint64_t *)&memory->job)[thread_index()] =
+            ((const uint64_t *)&memory->next_job)[thread_index()];
 }
 
 #endif

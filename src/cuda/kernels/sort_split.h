@@ -30,13 +30,17 @@ typedef struct {
     word last[MAX_LANE_RUNS], next[MAX_LANE_RUNS];
 } run_splitter;
 
-DEVICE word sample_at(const run_splitter *state, int i, int length, int at)
+/* Apart from sample_of, so that a lane's loads overlap. */
+DEVICE word key_at(const run_splitter *state, int i, int length, int at)
 {
-    if ((uint32_t)at >= (uint32_t)length)
-        return at < 0 ? 0 : WORD_MAX;
-    word key = read_key(state->keys, state->key_bytes,
-                        (uint32_t)i * (uint32_t)state->run_items + (uint32_t)at);
-    return rank_of_kind(state->args, true, key);
+    uint32_t index = (uint32_t)i * (uint32_t)state->run_items + (uint32_t)at;
+    return (uint32_t)at < (uint32_t)length ? read_key(state->keys, state->key_bytes, index) : 0;
+}
+
+DEVICE word sample_of(const run_splitter *state, word key, int length, int at)
+{
+    word rank = rank_of_kind(state->args, true, key);
+    return (uint32_t)at < (uint32_t)length ? rank : at < 0 ? 0 : WORD_MAX;
 }
 
 /* The least sample not taken, or the greatest one taken. */
@@ -77,7 +81,8 @@ DEVICE bool step_split(run_splitter *state, bool take)
             length = state->length[i];
         }
     }
-    word further = sample_at(state, which, length, taken - 1 + (take ? state->stride : 0));
+    int at = taken - 1 + (take ? state->stride : 0);
+    word further = sample_of(state, key_at(state, which, length, at), length, at);
     FOR_LANE_RUNS(i, state)
     {
         if (i == which) {
@@ -88,14 +93,12 @@ DEVICE bool step_split(run_splitter *state, bool take)
     return edge.lane >= 0;
 }
 
-/* Returns how many of the new samples fall among the taken ones. */
-DEVICE int halve_stride(run_splitter *state)
+/* After the stride has halved, takes the new samples that are below `greatest`, and counts them. */
+DEVICE int take_middles(run_splitter *state, edge_sample greatest)
 {
-    state->stride /= 2;
-    word middles[MAX_LANE_RUNS];
+    word keys[MAX_LANE_RUNS];
     FOR_LANE_RUNS(i, state)
-    middles[i] = sample_at(state, i, state->length[i], state->taken[i] + state->stride - 1);
-    edge_sample greatest = find_edge(state, false);
+    keys[i] = key_at(state, i, state->length[i], state->taken[i] + state->stride - 1);
     /* How many of this lane's runs come before the greatest sample's. */
     int earlier = lane_index() < greatest.lane    ? MAX_LANE_RUNS
                   : lane_index() == greatest.lane ? greatest.which
@@ -104,15 +107,13 @@ DEVICE int halve_stride(run_splitter *state)
     FOR_LANE_RUNS(i, state)
     {
         int end = state->taken[i] + state->stride;
-        bool less = middles[i] < greatest.rank ||
-                    (middles[i] == greatest.rank && i < earlier && end <= state->length[i]);
-        if (end <= 0 || less) {
-            state->taken[i] = end;
-            state->last[i] = middles[i];
-            taken++;
-        } else {
-            state->next[i] = middles[i];
-        }
+        word middle = sample_of(state, keys[i], state->length[i], end - 1);
+        bool takes = (end <= 0) | (middle < greatest.rank) |
+                     ((middle == greatest.rank) & (i < earlier) & (end <= state->length[i]));
+        state->taken[i] = takes ? end : state->taken[i];
+        state->last[i] = takes ? middle : state->last[i];
+        state->next[i] = takes ? state->next[i] : middle;
+        taken += takes;
     }
     return (int)warp_sum(taken);
 }
@@ -120,11 +121,17 @@ DEVICE int halve_stride(run_splitter *state)
 DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
                        const run_group *group, int lane_runs, uint32_t *splits)
 {
+    /* Any first threshold will do. This one is close if the runs are alike. */
+    float share = (float)group->rank * reciprocal((float)group->items);
+    int guess = usw_min((int)(share * (float)group->run_items), run_length(group, 0) - 1);
+    edge_sample greatest = {rank_of_kind(args, true, read_key(keys, key_bytes, guess)),
+                            (int)(share * (float)group->runs) / lane_runs, 0};
+
     int stride_bits = 32 - leading_zeros((uint32_t)group->run_items - 1);
     int first_run = lane_index() * lane_runs;
     keys += (int64_t)usw_min(first_run, group->runs - 1) * group->run_items * key_bytes;
     run_splitter state = {
-        args, keys, group->run_items, 1 << stride_bits, lane_runs, key_bytes, {0}, {0}, {0}, {0}};
+        args, pinned_pointer(keys), group->run_items, 0, lane_runs, key_bytes, {0}, {0}, {0}, {0}};
     uint32_t phases_high = 0, phases_low = 0;
     FOR_LANE_RUNS(i, &state)
     {
@@ -132,19 +139,22 @@ DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
         uint32_t phase = run < group->runs ? scramble((uint32_t)run) >> (32 - stride_bits) : 0;
         state.taken[i] = -(int)phase;
         state.length[i] = run_length(group, run);
-        state.next[i] = sample_at(&state, i, state.length[i], state.stride - (int)phase - 1);
+        state.next[i] = WORD_MAX;
         phases_high += phase >> 16;
         phases_low += phase & 0xffff;
     }
     int64_t wanted = group->rank + ((int64_t)warp_sum(phases_high) << 16) + warp_sum(phases_low);
     for (;; stride_bits--) {
+        state.stride = 1 << stride_bits;
+        wanted -= (int64_t)take_middles(&state, greatest) * state.stride;
         int64_t hidden = (int64_t)group->runs * (state.stride - 1) >> 1;
-        int steps = (int)((wanted - hidden + state.stride / 2) >> stride_bits), made = 0;
+        int steps = (int)((wanted - hidden + (state.stride >> 1)) >> stride_bits), made = 0;
         NO_UNROLL while (made < steps && step_split(&state, true)) made++;
         NO_UNROLL while (made > steps && step_split(&state, false)) made--;
         if (stride_bits == 0)
             break;
-        wanted -= (int64_t)(2 * made + halve_stride(&state)) * (1 << (stride_bits - 1));
+        wanted -= (int64_t)made * state.stride;
+        greatest = find_edge(&state, false);
     }
     FOR_LANE_RUNS(i, &state)
     {
@@ -162,9 +172,9 @@ DEVICE void split_for_tile(const sort_args *args, int64_t end, uint32_t id)
     run_group group = group_of_tile(&tile, args->pass);
     if (group.rank == 0)
         return;
-    int key_bytes = KEY_BITS == 64 ? 8 : (int)args->keys.bytes;
-    const char *keys =
-        args->keys.at[buffer_after_pass(tile.plan, args->pass - 1)] + group.begin * key_bytes;
+    int key_bytes = KEY_BITS == 64 ? 8 : (int)args->planes[KEYS].bytes;
+    const char *keys = args->planes[KEYS].at[buffer_after_pass(tile.plan, args->pass - 1)] +
+                       group.begin * key_bytes;
     uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
     if (key_bytes != sizeof(word))
         split_runs(args, keys, key_bytes, &group, MAX_LANE_RUNS, splits);

@@ -2,7 +2,7 @@
 #ifndef UPSWEEP_KERNELS_SORT_STAGE_H
 #define UPSWEEP_KERNELS_SORT_STAGE_H
 
-#include "cuda/kernels/sort_jobs.h"
+#include "cuda/kernels/sort_tile.h"
 
 /* `bytes` is a constant wherever it is an argument. */
 DEVICE uint64_t load_slice(const char *at, int bytes)
@@ -25,48 +25,51 @@ DEVICE void store_slice(char *at, int bytes, uint64_t value)
     }
 }
 
-/* A warp copies the slots [begin, end), whose slot 0 would be at `origin`. */
-DEVICE void stage_slots(const char *origin, uint32_t stride, int bytes, int begin, int end,
-                        char *staged)
+/* A lane copies every 32nd slot from `slot` to `end`. Slot 0 would be at `origin`. */
+DEVICE void stage_slots(const char *origin, uint32_t stride, int bytes, int slot, int end,
+                        shared_address staged)
 {
     enum { ROWS = 4 };
-    NO_UNROLL for (int slot = begin + lane_index(); slot < end; slot += ROWS * WARP)
+    NO_UNROLL for (; slot < end; slot += ROWS * WARP)
     {
-        const char *from = origin + (uint64_t)(uint32_t)slot * stride;
+        const char *from = pinned_pointer(origin + (uint64_t)(uint32_t)slot * stride);
+        shared_address to = staged + slot * bytes;
+        int left = (int)pinned((uint32_t)(end - slot));
         uint64_t narrow[ROWS] = {0};
         UNROLL for (int i = 0; i < ROWS; i++)
         {
-            if (i * WARP < end - slot && bytes >= 4)
-                copy_async(staged + (slot + i * WARP) * bytes, from + (size_t)i * WARP * stride,
-                           bytes);
-            else if (i * WARP < end - slot)
+            if (i * WARP < left && bytes >= 4)
+                copy_async_to(to + i * WARP * bytes, from + (size_t)i * WARP * stride, bytes);
+            else if (i * WARP < left)
                 narrow[i] = load_slice(from + (size_t)i * WARP * stride, bytes);
         }
         UNROLL for (int i = 0; i < ROWS; i++)
         {
-            if (i * WARP < end - slot && bytes < 4)
-                store_slice(staged + (slot + i * WARP) * bytes, bytes, narrow[i]);
+            if (i * WARP < left && bytes < 4)
+                store_slice(shared_pointer(to + i * WARP * bytes), bytes, narrow[i]);
         }
     }
 }
 
 /* Each warp takes a stretch of slots, and walks along the pieces that fill them. */
-DEVICE void stage_pieces(const tile_job *job, const char *from, uint32_t stride, int bytes,
-                         char *staged)
+DEVICE void stage_pieces(const tile_memory *memory, const tile_job *job, const char *from,
+                         uint32_t stride, int bytes, vector16 *buffer)
 {
     int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
+    int lane = lane_index(), pieces = job->pieces;
+    const piece *next = memory->pieces[job->piece_list];
     uint32_t passed = 0;
-    NO_UNROLL for (int piece = lane_index(); piece < job->pieces; piece += WARP) passed +=
-        job->starts[piece + 1] <= slot;
-    int piece = (int)warp_sum(passed);
-    int64_t run_bytes = (int64_t)job->run_items * stride;
-    from += job->source * stride + piece * run_bytes;
-    NO_UNROLL for (; slot < end; piece++, from += run_bytes)
+    UNROLL for (int first = 0; first < MAX_FAN_IN; first += WARP) passed +=
+        first + lane < pieces && piece_end(next[first + lane]) <= slot;
+    next += warp_sum(passed);
+    shared_address staged = address_in_shared(buffer);
+    NO_UNROLL while (slot < end)
     {
-        int piece_end = usw_min((int)job->starts[piece + 1], end);
-        stage_slots(pinned_pointer(from + (int64_t)job->shifts[piece] * (int32_t)stride), stride,
-                    bytes, slot, piece_end, staged);
-        slot = piece_end;
+        piece current = pieces ? *next++ : end;
+        int stop = usw_min(piece_end(current), end);
+        stage_slots(pinned_pointer(from + piece_origin(current) * stride), stride, bytes,
+                    slot + lane, stop, staged);
+        slot = stop;
     }
 }
 
@@ -75,10 +78,12 @@ DEVICE void stage_stretch(const char *from, int total, int bytes, char *staged)
 {
     int begin = usw_min((int)(-(uintptr_t)from & 15), total), end = begin + ((total - begin) & ~15);
     int at = begin + thread_index() * 16;
+    const char *first = pinned_pointer(from + at);
+    shared_address to = address_in_shared(staged + at);
     UNROLL for (int offset = 0; offset < TILE * bytes; offset += SORT_THREADS * 16)
     {
         if (offset < end - at)
-            copy_async(staged + at + offset, from + at + offset, 16);
+            copy_async_to(to + offset, first + offset, 16);
     }
     if (warp_index() > 0)
         return;
@@ -90,32 +95,35 @@ DEVICE void stage_stretch(const char *from, int total, int bytes, char *staged)
         store_slice(staged + at, bytes, load_slice(from + at, bytes));
 }
 
-/* Starts copying whole items, and returns where the first will be. */
-DEVICE char *stage_items(const tile_job *job, const char *from, int bytes, vector16 *buffer)
+/* Where in its buffer a plane's first slice lands. */
+DEVICE int staging_shift(const tile_job *job, int plane, bool whole_items)
 {
-    char *staged = (char *)buffer;
-    if (job->pieces > 1) {
-        stage_pieces(job, from, (uint32_t)bytes, bytes, staged);
-        return staged;
-    }
-    from += piece_origin(job, 0) * bytes;
-    staged += (uintptr_t)from & 15;
-    stage_stretch(from, job->count * bytes, bytes, staged);
-    return staged;
+    return whole_items && !job->pieces ? (int)((uintptr_t)job->from[plane] & 15) : 0;
 }
 
-DEVICE char *stage_keys(const sort_args *args, const tile_job *job, vector16 *buffer)
+DEVICE void stage_items(const tile_memory *memory, const tile_job *job, int plane, int bytes,
+                        vector16 *buffer)
 {
-    const char *from = args->keys.at[job->from];
-    if (args->keys.bytes == sizeof(word) || KEY_BITS == 64)
-        return stage_items(job, from, sizeof(word), buffer);
-    return args->keys.bytes == 2 ? stage_items(job, from, 2, buffer)
-                                 : stage_items(job, from, 1, buffer);
+    if (job->pieces)
+        stage_pieces(memory, job, job->from[plane], (uint32_t)bytes, bytes, buffer);
+    else
+        stage_stretch(job->from[plane], job->count * bytes, bytes,
+                      (char *)buffer + staging_shift(job, plane, true));
+}
+
+DEVICE void stage_keys(const sort_args *args, tile_memory *memory, const tile_job *job)
+{
+    if (args->planes[KEYS].bytes == sizeof(word) || KEY_BITS == 64)
+        stage_items(memory, job, KEYS, sizeof(word), memory->staging);
+    else if (args->planes[KEYS].bytes == 2)
+        stage_items(memory, job, KEYS, 2, memory->staging);
+    else
+        stage_items(memory, job, KEYS, 1, memory->staging);
 }
 
 /* The first pass makes the indices. Later ones move them like values. */
-DEVICE char *make_indices(const sort_args *args, const tile_job *job, const thread_run *run,
-                          int bytes, vector16 *buffer)
+DEVICE void make_indices(const sort_args *args, const tile_job *job, const thread_run *run,
+                         int bytes, vector16 *buffer)
 {
     int64_t first = job->begin - (args->local_indices ? job->segment_begin : 0);
     bool restarts = args->local_indices && job->packed;
@@ -128,20 +136,19 @@ DEVICE char *make_indices(const sort_args *args, const tile_job *job, const thre
             store_slice((char *)buffer + (run_begin() + i) * bytes, bytes, index);
         }
     }
-    return (char *)buffer;
 }
 
-/* The slice at `offset` of each item. */
-DEVICE char *stage_slice(const sort_args *args, const sort_plane *plane, const tile_job *job,
-                         const thread_run *run, uint32_t offset, int bytes, vector16 *buffer)
+/* The slice at `offset` of each item, which is `stride` bytes long. */
+DEVICE void stage_slice(const sort_args *args, const tile_memory *memory, const thread_run *run,
+                        int plane, uint32_t stride, uint32_t offset, int bytes, vector16 *buffer)
 {
-    const char *from = plane->at[job->from];
-    if (bytes >= 4 && !from)
-        return make_indices(args, job, run, bytes, buffer);
-    if (plane->bytes == (uint32_t)bytes)
-        return stage_items(job, from, bytes, buffer);
-    stage_pieces(job, from + offset, plane->bytes, bytes, (char *)buffer);
-    return (char *)buffer;
+    const tile_job *job = &memory->job;
+    if (bytes >= 4 && !job->from[plane])
+        make_indices(args, job, run, bytes, buffer);
+    else if (stride == (uint32_t)bytes)
+        stage_items(memory, job, plane, bytes, buffer);
+    else
+        stage_pieces(memory, job, job->from[plane] + offset, stride, bytes, buffer);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "cuda/kernels/sort_tile.h"
 
 /* What the threads find out about a tile, as bits. */
-enum { FOUND_FALL = 1, FOUND_HIDDEN_KEY = 2, FOUND_GAP = 4 };
+enum { FOUND_FALL = 1, FOUND_HIDDEN_KEY = 2, FOUND_GAP = 4, FOUND_CROWDING = 8 };
 
 DEVICE void read_keys(word keys[RUN], const char *staged, int key_bytes)
 {
@@ -22,9 +22,9 @@ DEVICE word tile_rank(const sort_args *args, word key)
 DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, word ranks[RUN])
 {
     bool hidden = false;
-    if (KEY_BITS == 64 || args->keys.bytes == 4)
+    if (KEY_BITS == 64 || args->planes[KEYS].bytes == 4)
         read_keys(ranks, staged, 4);
-    else if (args->keys.bytes == 2)
+    else if (args->planes[KEYS].bytes == 2)
         read_keys(ranks, staged, 2);
     else
         read_keys(ranks, staged, 1);
@@ -57,9 +57,10 @@ DEVICE uint32_t find_fall(const sort_args *args, const char *staged, const threa
     enum { GLANCE = 3 };
     if (warp_ballot(falls_within(run, 1, GLANCE)) || falls_within(run, GLANCE, RUN))
         return FOUND_FALL;
-    if (run->heads & 1)
+    if (run->heads & 1 || !run->active || thread_index() == 0)
         return 0;
-    word previous = tile_rank(args, read_key(staged, (int)args->keys.bytes, run_begin() - 1));
+    word previous =
+        tile_rank(args, read_key(staged, (int)args->planes[KEYS].bytes, run_begin() - 1));
     return run->ranks[0] < previous ? FOUND_FALL : 0;
 }
 
@@ -102,7 +103,10 @@ DEVICE rank_bounds scan_bounds(const thread_run *run, binning_tables *tables)
 {
     int lane = lane_index();
     if (!run->warp_has_heads) {
-        rank_bounds bounds = bounds_of_warp(bounds_within(run->ranks, 0, RUN));
+        rank_bounds bounds = {WORD_MAX, WORD_MAX};
+        if (run->active)
+            bounds = bounds_within(run->ranks, 0, RUN);
+        bounds = bounds_of_warp(bounds);
         if (lane == 0)
             tables->warp_bounds[warp_index()] = bounds;
         return bounds;
@@ -132,7 +136,7 @@ DEVICE bool spans_exponents(const sort_args *args, rank_bounds bounds)
 
 /* After a barrier, finishes what scan_bounds began: the thread that holds the next head knows a
  * segment whole, and writes its extent. Returns whether some segment's keys span exponents. */
-DEVICE bool write_extents(const sort_args *args, const thread_run *run, rank_bounds bounds,
+DEVICE bool write_extents(const sort_args *args, thread_run *run, rank_bounds bounds,
                           binning_tables *tables)
 {
     bool spans = false;
@@ -151,7 +155,33 @@ DEVICE bool write_extents(const sort_args *args, const thread_run *run, rank_bou
             spans = spans_exponents(args, extent.bounds);
         }
     }
+    run->extent = (int)((uint32_t)run->entering / RUN);
     return sync_block_any(spans);
+}
+
+/* In a tile of one segment, padding repeats `rank`, or with `repeats_last` the last item. */
+DEVICE void pad_run(thread_run *run, int count, bool repeats_last, word rank)
+{
+    int items = count - run_begin();
+    if (items <= 0 || items >= RUN)
+        return;
+    UNROLL for (int i = 1; i < RUN; i++) run->ranks[i] = i < items      ? run->ranks[i]
+                                                         : repeats_last ? run->ranks[i - 1]
+                                                                        : rank;
+}
+
+/* write_extents for a tile of one segment. Each warp writes a copy, which spares a barrier. */
+DEVICE bool write_sole_extent(const sort_args *args, thread_run *run, int count,
+                              binning_tables *tables)
+{
+    segment_extent extent = {bounds_of_warp(tables->warp_bounds[lane_index() % WARPS]), 0,
+                             padded_count(count)};
+    if (lane_index() == 0)
+        tables->extents[warp_index()] = extent;
+    sync_warp();
+    pad_run(run, count, false, ~extent.bounds.not_greatest);
+    run->extent = warp_index();
+    return spans_exponents(args, extent.bounds);
 }
 
 /* Every thread gets what any has found. */

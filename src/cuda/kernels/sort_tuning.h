@@ -50,11 +50,14 @@ enum {
     METHOD_RETRY_TILES = 16,
     /* Entries that an item is compared with between two looks for the end of its bin. */
     RANK_STEP = 4,
+    /* Up to this crowding, in quarters, few bins hold more than RANK_STEP items. Random keys
+       have 8. */
+    SPARSE_QUARTERS = 10,
     /* Rows of 32 entries that a warp ranks at a time, so that their loads overlap. */
     CHUNK_ROWS = 4,
     PLAN_THREADS = 128,
     SPLIT_THREADS = 128,
-    SPLIT_BLOCKS_PER_SM = 10,
+    SPLIT_BLOCKS_PER_SM = 8,
     /* Up to 2^35 items, a position within a run that is being merged fits in 30 bits. */
     SORT_LIMIT_BITS = 35,
 };
