@@ -157,18 +157,25 @@ bool next_range(const cuts *cut, segment_walk *walk, int64_t limit)
     return true;
 }
 
-/* Where segment `index` begins, which may be one past the last. */
-static int64_t segment_begin(const usw_segments *segments, int64_t index)
-{
-    return segments->cut == USW_BY_OFFSETS ? offset_at(segments, index) : index * segments->length;
-}
-
 /* How many segments begin before `position`. */
 static int64_t segments_before(const usw_segments *segments, int64_t position)
 {
     if (segments->cut != USW_BY_OFFSETS)
         return position ? (position - 1) / segments->length + 1 : 0;
-    int64_t low = 0, high = segments->count;
+    /* Most segments are near where equal ones would be, and each wild probe is a cache miss. */
+    int64_t count = segments->count, last = offset_at(segments, count);
+    if (position > last || last == 0)
+        return position > last ? count : 0;
+    int64_t low = usw_min((int64_t)((double)count * (double)position / (double)last), count),
+            high = low;
+    for (int64_t step = 16; low > 0 && offset_at(segments, low - 1) >= position; step *= 4) {
+        high = low;
+        low = usw_max(low - step, 0);
+    }
+    for (int64_t step = 16; high < count && offset_at(segments, high) < position; step *= 4) {
+        low = high;
+        high = usw_min(high + step, count);
+    }
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
         if (offset_at(segments, middle) < position)
@@ -194,12 +201,6 @@ segment_walk walk_from(const cuts *cut, int64_t position)
 segment_walk walk_around(const cuts *cut, int64_t position)
 {
     return walk_before(cut->segments, segments_before(cut->segments, position + 1) - 1);
-}
-
-item_range segment_items(const cuts *cut, int64_t index)
-{
-    return (item_range){usw_min(segment_begin(cut->segments, index), cut->all.end),
-                        usw_min(segment_begin(cut->segments, index + 1), cut->all.end)};
 }
 
 ALWAYS_INLINE void mark_offsets(const usw_segments *segments, usw_type type, item_range items,

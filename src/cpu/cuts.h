@@ -30,6 +30,13 @@ void mark_borders(const cuts *cut, item_range items, uint8_t *borders);
 /* The first position in [from, limit) whose bit is `value`, or `limit`. */
 int64_t find_bit(const uint64_t *bits, bool value, int64_t from, int64_t limit);
 
+/* Where segment `index` begins, which may be one past the last. Not for ranges. */
+static inline int64_t segment_begin(const usw_segments *segments, int64_t index)
+{
+    return segments->cut == USW_BY_OFFSETS ? read_index(segments->begins, segments->type, index)
+                                           : index * segments->length;
+}
+
 /* A walk over segments that are not empty, in the order of their items. */
 typedef struct {
     item_range items;
@@ -40,8 +47,6 @@ typedef struct {
 segment_walk walk_from(const cuts *cut, int64_t position);
 /* The next step finds the segment that holds that item. Not for ranges. */
 segment_walk walk_around(const cuts *cut, int64_t position);
-/* Of any segment, also an empty one. Not for ranges. */
-item_range segment_items(const cuts *cut, int64_t index);
 bool next_range(const cuts *cut, segment_walk *walk, int64_t limit);
 
 /* Steps to the next segment, if it begins before `limit`, which is at most cut->all.end. */

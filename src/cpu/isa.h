@@ -53,6 +53,13 @@ typedef struct {
     bool stream; /* write past the caches */
 } scan_run;
 
+/* The first head in [from, end), or `end`. */
+static inline size_t find_head(const uint8_t *heads, size_t from, size_t end)
+{
+    const uint8_t *head = heads ? memchr(heads + from, 1, end - from) : NULL;
+    return head ? (size_t)(head - heads) : end;
+}
+
 /* A prefix is a row: what the run's segment has come to before it. A one-item prefix is followed by
  * a second item, in which a float sum keeps what the first lost to rounding. */
 typedef struct {

@@ -161,9 +161,7 @@ static void scan_serially(const usw_operator *serial, const scan_block *block, v
     if (run->width == 1)
         serial->scan(run->out, run->in, run->heads, run->rows);
     for (size_t row = 0, end; run->width > 1 && row < run->rows; row = end) {
-        const uint8_t *head =
-            run->heads ? memchr(run->heads + row + 1, 1, run->rows - row - 1) : NULL;
-        end = head ? (size_t)(head - run->heads) : run->rows;
+        end = find_head(run->heads, row + 1, run->rows);
         char *out = run->out + row * row_bytes;
         const char *in = run->in + row * row_bytes;
         size_t later = (end - row - 1) * run->width;
@@ -370,9 +368,12 @@ static void total_empty_segments(void *context, int worker, int64_t chunk)
     const scan_plan *plan = context;
     const scan_job *job = plan->job;
     int64_t end = usw_min((chunk + 1) * CPU_CHECK_ITEMS, job->segments.count);
+    const usw_segments segments = job->segments;
     for (int64_t index = chunk * CPU_CHECK_ITEMS; index < end; index++) {
-        item_range items = segment_items(&plan->cut, index);
-        for (int64_t column = 0; items.begin == items.end && column < job->columns; column++) {
+        int64_t begin = segment_begin(&segments, index);
+        if (begin < plan->cut.all.end && begin < segment_begin(&segments, index + 1))
+            continue;
+        for (int64_t column = 0; column < job->columns; column++) {
             size_t at = (index * job->columns + column) * job->out_bytes;
             memmove((char *)job->totals + at,
                     job->inits ? (const unsigned char *)job->inits + at : job->init,

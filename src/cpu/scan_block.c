@@ -103,9 +103,8 @@ void find_heads(const scan_plan *plan, const scan_space *space, scan_block *bloc
         plan->kernels->reverse(space->reversed_borders, heads + 1, 1, rows);
         heads = space->reversed_borders;
     }
-    const uint8_t *first = memchr(heads, 1, rows);
-    block->run.heads = first ? heads : NULL;
-    block->run.lead = first ? (size_t)(first - heads) : rows;
+    block->run.lead = find_head(heads, 0, rows);
+    block->run.heads = block->run.lead < rows ? heads : NULL;
 }
 
 /* Makes `count` items from the input's value `first` on. `spare` has room for as many. */
@@ -172,12 +171,6 @@ static size_t row_of_edge(const scan_plan *plan, const scan_block *block, item_r
     return reverse ? block->items.end - 1 - position : position - block->items.begin;
 }
 
-static size_t next_head(const scan_run *run, size_t row)
-{
-    const uint8_t *head = memchr(run->heads + row, 1, run->rows - row);
-    return head ? (size_t)(head - run->heads) : run->rows;
-}
-
 static bool is_in_gap(const scan_plan *plan, const scan_block *block, size_t row)
 {
     int64_t at = plan->job->reverse ? block->items.end - 1 - row : block->items.begin + row;
@@ -220,7 +213,8 @@ void start_segments(const scan_plan *plan, const scan_space *space, const scan_b
         }
         return;
     }
-    for (size_t row = block->run.lead; row < run->rows; row = next_head(run, row + 1)) {
+    for (size_t row = block->run.lead; row < run->rows;
+         row = find_head(run->heads, row + 1, run->rows)) {
         for (size_t at = 0; at < block->row_bytes; at += item_bytes)
             copy_bytes(space->starts + row * block->row_bytes + at, plan->init, item_bytes);
         if (job->has_init && !is_in_gap(plan, block, row))
@@ -279,7 +273,8 @@ static char *shift_rows(const scan_plan *plan, const scan_space *space, const sc
 {
     const scan_run *run = &block->run;
     char *results = run->out - block->row_bytes;
-    for (size_t row = block->run.lead; row < run->rows; row = next_head(run, row + 1))
+    for (size_t row = block->run.lead; row < run->rows;
+         row = find_head(run->heads, row + 1, run->rows))
         copy_bytes(results + row * block->row_bytes,
                    plan->leaf_starts ? plan->init : space->starts + row * block->row_bytes,
                    block->row_bytes);

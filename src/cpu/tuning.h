@@ -31,7 +31,7 @@ enum {
     /* From here on the arrays are not in the L2 cache, and are prefetched. */
     CPU_FETCH_BYTES = CPU_SIZE(1 << 19, 2048),
     /* An output this large would not stay in cache, so it is written past it. */
-    CPU_STREAM_BYTES = CPU_SIZE(1 << 24, 4096),
+    CPU_STREAM_BYTES = CPU_SIZE(1 << 23, 4096),
 
     /* The longest segment that the sorting network takes. Its positions leave 20 bits for keys. */
     CPU_TILE_ITEMS = CPU_SIZE(4096, 256),

@@ -53,11 +53,12 @@ ALWAYS_INLINE void order_across(vector *v, int bits, int stages)
 {
     const int count = 1 << bits;
     UNROLLED
-    for (int stage = stages - 1; stage >= 0; stage--)
+    for (int stage = stages - 1; stage >= 0; stage--) {
         UNROLLED
-    for (int i = 0; i < count; i++)
-        if (!(i >> stage & 1))
-            order_pair(&v[i], &v[i + (1 << stage)]);
+        for (int i = 0; i < count; i++)
+            if (!(i >> stage & 1))
+                order_pair(&v[i], &v[i + (1 << stage)]);
+    }
 }
 
 /* Sorts 2^bits vectors, in bands of 2^word_bits words. Until the end words count down the columns,
@@ -82,10 +83,11 @@ ALWAYS_INLINE void sort_registers(vector *v, int bits, int word_bits)
             v[count - 1 - i] = meet(high, low, (2U << level) - 1, 1U << level);
         }
         UNROLLED
-        for (int stage = level - 1; stage >= 0; stage--)
+        for (int stage = level - 1; stage >= 0; stage--) {
             UNROLLED
-        for (int i = 0; i < count; i++)
-            v[i] = meet(v[i], v[i], 1U << stage, 1U << stage);
+            for (int i = 0; i < count; i++)
+                v[i] = meet(v[i], v[i], 1U << stage, 1U << stage);
+        }
         order_across(v, bits, bits);
     }
     UNROLLED
@@ -180,12 +182,13 @@ ALWAYS_INLINE void finish_merge(vector *work)
         v[i] = work[i];
     order_across(v, FINISH_BITS, FINISH_BITS);
     UNROLLED
-    for (int stage = WORD_BITS; stage >= 0; stage--)
+    for (int stage = WORD_BITS; stage >= 0; stage--) {
         UNROLLED
-    for (int i = 0; i < FINISH_VECTORS; i += 2) {
-        interleave(&v[i], &v[i + 1]);
-        if (stage > 0)
-            order_pair(&v[i], &v[i + 1]);
+        for (int i = 0; i < FINISH_VECTORS; i += 2) {
+            interleave(&v[i], &v[i + 1]);
+            if (stage > 0)
+                order_pair(&v[i], &v[i + 1]);
+        }
     }
     UNROLLED
     for (int i = 0; i < FINISH_VECTORS; i++)
@@ -203,10 +206,11 @@ static void merge(vector *work, size_t half, size_t count)
     }
     for (size_t distance = half / 2; distance >= FINISH_VECTORS; distance /= 2)
         for (size_t first = 0; first + distance < count; first += FINISH_VECTORS)
-            if (!(first & distance))
+            if (!(first & distance)) {
                 UNROLLED
-    for (int i = 0; i < FINISH_VECTORS; i++)
-        order_pair(&work[first + i], &work[first + distance + i]);
+                for (int i = 0; i < FINISH_VECTORS; i++)
+                    order_pair(&work[first + i], &work[first + distance + i]);
+            }
     for (size_t first = 0; first < count; first += FINISH_VECTORS)
         finish_merge(work + first);
 }

@@ -111,15 +111,14 @@ typedef struct {
     scan_run run; /* a copy, which the stores cannot alias */
     vector flip, init, start, base;
     vector previous; /* the last inclusive results */
-    vector written;
-    vector windows[WORD_BITS + 1];
+    vector written;  /* the last results */
 } scan_pass;
 
 /* Exclusive results are the inclusive ones a lane later, and a head takes `start`. */
 ALWAYS_INLINE vector results_of(algebra kind, bool flagged, scan_pass *pass, uint32_t heads,
                                 vector items)
 {
-    if (is_float_sum(kind) && !flagged && pass->run.base)
+    if (is_float_sum(kind) && pass->run.base)
         items = combine(kind, pass->base, items);
     if (!pass->run.start)
         return items;
@@ -129,18 +128,18 @@ ALWAYS_INLINE vector results_of(algebra kind, bool flagged, scan_pass *pass, uin
 }
 
 /* Less than a vector, padded with neutral items. */
-ALWAYS_INLINE void scan_few(algebra kind, bool flagged, bool writes, scan_pass *pass, size_t at,
-                            size_t count, carries *carry)
+ALWAYS_INLINE void scan_few(algebra kind, bool writes, scan_pass *pass, size_t at, size_t count,
+                            carries *carry)
 {
     const scan_run *run = &pass->run;
     size_t words = count * lane_words(kind), offset = at * 4 * lane_words(kind);
-    uint32_t heads = flagged ? pack_flags(run->heads + at) & low_bits(count) : 0;
+    uint32_t heads = run->heads ? pack_flags(run->heads + at) & low_bits(count) : 0;
     vector items = load_part(run->in + offset, words) ^ pass->flip;
     items = choose(first_words(words), items, neutral(kind));
-    items = scan_vector(kind, flagged, carry, heads, run->init ? &pass->init : NULL, items) ^
-            pass->flip;
+    items =
+        scan_vector(kind, true, carry, heads, run->init ? &pass->init : NULL, items) ^ pass->flip;
     if (writes)
-        store_part(run->out + offset, results_of(kind, flagged, pass, heads, items), words);
+        store_part(run->out + offset, results_of(kind, true, pass, heads, items), words);
 }
 
 typedef enum { NO_RESULTS, STORE_RESULTS, STREAM_RESULTS } writing;
@@ -151,12 +150,17 @@ ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, writing how, scan_pass
     const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
     const scan_run *run = &pass->run;
     const uint32_t late = is_exact(kind) ? 0 : (uintptr_t)run->out % VECTOR_BYTES / 4;
+    const bool windowed = is_exact(kind) && !flagged;
+    vector windows[WORD_BITS + 1];
+    UNROLLED
+    for (int level = 0; level <= WORD_BITS; level++)
+        windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
     for (size_t at = first; at < end; at += lanes) {
         uint32_t heads = flagged ? pack_flags(run->heads + at) & low_bits(lanes) : 0;
         vector items = load(run->in + at * bytes) ^ pass->flip;
-        items = is_exact(kind) && !flagged ? scan_by_windows(kind, pass->windows, items)
-                                           : scan_vector(kind, flagged, carry, heads,
-                                                         run->init ? &pass->init : NULL, items);
+        items = windowed ? scan_by_windows(kind, windows, items)
+                         : scan_vector(kind, flagged, carry, heads, run->init ? &pass->init : NULL,
+                                       items);
         if (how == NO_RESULTS)
             continue;
         items = results_of(kind, flagged, pass, heads, items ^ pass->flip);
@@ -166,31 +170,42 @@ ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, writing how, scan_pass
             store(run->out + at * bytes, items);
         pass->written = items;
     }
+    if (windowed)
+        carry->vectors = spread_last(kind, windows[WORD_BITS]);
+}
+
+ALWAYS_INLINE void scan_any_strip(algebra kind, bool flagged, writing how, scan_pass *pass,
+                                  size_t first, size_t end, carries *carry)
+{
+    if (flagged)
+        scan_strip(kind, true, how, pass, first, end, carry);
+    else
+        scan_strip(kind, false, how, pass, first, end, carry);
 }
 
 /* Whole vectors. `first` starts a strip or, if the operator is exact, has an aligned output. */
-ALWAYS_INLINE void scan_vectors(algebra kind, bool flagged, bool writes, scan_pass *pass,
-                                size_t first, size_t end, carries *carry)
+ALWAYS_INLINE void scan_vectors(algebra kind, bool writes, scan_pass *pass, size_t first,
+                                size_t end, carries *carry)
 {
     const scan_run *run = &pass->run;
     const bool streams = writes && run->stream && end > first + CPU_STRIP_ITEMS;
-    UNROLLED
-    for (int level = 0; level <= WORD_BITS; level++)
-        pass->windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
+    size_t next_head = 0;
     for (size_t strip = first; strip < end; strip += CPU_STRIP_ITEMS) {
         size_t strip_end = usw_min(strip + CPU_STRIP_ITEMS, end);
         for (size_t at = strip; writes && run->ahead && at < strip_end; at += CACHE_LINE)
             fetch_ahead(run->ahead, at);
+        if (next_head <= strip)
+            next_head = find_head(run->heads, strip, end);
+        bool flagged = next_head < strip_end;
         if (streams && strip > first) /* a stream reaches back before its vector */
-            scan_strip(kind, flagged, STREAM_RESULTS, pass, strip, strip_end, carry);
+            scan_any_strip(kind, flagged, STREAM_RESULTS, pass, strip, strip_end, carry);
         else
-            scan_strip(kind, flagged, writes ? STORE_RESULTS : NO_RESULTS, pass, strip, strip_end,
-                       carry);
+            scan_any_strip(kind, flagged, writes ? STORE_RESULTS : NO_RESULTS, pass, strip,
+                           strip_end, carry);
         if (strip_end == strip + CPU_STRIP_ITEMS)
             end_strip(kind, carry);
     }
-    if (is_exact(kind) && !flagged)
-        carry->vectors = spread_last(kind, pass->windows[WORD_BITS]);
+
     if (streams) {
         store(run->out + end * 4 * lane_words(kind) - VECTOR_BYTES, pass->written);
         finish_streaming();
@@ -198,8 +213,8 @@ ALWAYS_INLINE void scan_vectors(algebra kind, bool flagged, bool writes, scan_pa
 }
 
 /* Scans the items from `first` on, which starts a strip. Only `writes` gives results. */
-ALWAYS_INLINE void scan_items(algebra kind, bool flagged, bool writes, const scan_run *run,
-                              size_t first, carries *carry)
+ALWAYS_INLINE void scan_items(algebra kind, bool writes, const scan_run *run, size_t first,
+                              carries *carry)
 {
     const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
     const vector flip = flipped_bits(kind, run);
@@ -218,13 +233,13 @@ ALWAYS_INLINE void scan_items(algebra kind, bool flagged, bool writes, const sca
     /* Where grouping does not matter, the stores may as well be aligned. */
     size_t odd = is_exact(kind) && writes ? -(uintptr_t)run->out % VECTOR_BYTES / bytes : 0;
     if (odd > 0 && odd < run->rows) {
-        scan_few(kind, flagged, writes, &pass, 0, odd, carry);
+        scan_few(kind, writes, &pass, 0, odd, carry);
         first = odd;
     }
     size_t left = (run->rows - first) % lanes, end = run->rows - left;
-    scan_vectors(kind, flagged, writes, &pass, first, end, carry);
+    scan_vectors(kind, writes, &pass, first, end, carry);
     if (left > 0)
-        scan_few(kind, flagged, writes, &pass, end, left, carry);
+        scan_few(kind, writes, &pass, end, left, carry);
     end_strip(kind, carry);
 }
 

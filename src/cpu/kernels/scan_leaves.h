@@ -145,11 +145,9 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
         carry.strips = fold_in_any_order(kind, run, first);
         if (head && run->init)
             carry.strips = combine(kind, load_lane(kind, run->init) ^ flip, carry.strips);
-    } else if (head) {
-        scan_items(kind, true, false, run, first - first % CPU_STRIP_ITEMS, &carry);
     } else {
-        first = fold_strips(kind, run, &carry);
-        scan_items(kind, false, false, run, first, &carry);
+        first = head ? first - first % CPU_STRIP_ITEMS : fold_strips(kind, run, &carry);
+        scan_items(kind, false, run, first, &carry);
     }
     store_lane(kind, total,
                (is_exact(kind) && !commutes(kind) ? carry.vectors : carry.strips) ^ flip);
@@ -165,10 +163,7 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
     if (run->width > 1) {
         scan_columns(kind, run, prefix, total);
     } else {
-        if (run->heads)
-            scan_items(kind, true, true, run, 0, &carry);
-        else
-            scan_items(kind, false, true, run, 0, &carry);
+        scan_items(kind, true, run, 0, &carry);
         if (is_exact(kind)) {
             store_lane(kind, prefix, carry.vectors ^ flip);
             return;
