@@ -43,11 +43,13 @@ static void print_host_times(std::vector<timed_call> calls)
     }
 }
 
-static void measure(const char *name, int64_t allocated_items)
+int main(int argc, char **argv)
 {
+    bench_start(argc, argv);
+    const char *name = "calls/cub with cudaMalloc";
     if (!bench_wants(name))
-        return;
-    device_array<int> input(allocated_items), output(allocated_items);
+        return 0;
+    device_array<int> input(ITEMS), output(ITEMS);
     int *in = input, *out = output;
     for_each_index(ITEMS, [=] __device__(int64_t i) { in[i] = (int)i; });
 
@@ -64,8 +66,8 @@ static void measure(const char *name, int64_t allocated_items)
     double total = bench_time(ours);
     uint64_t wrong = sum_over_indices(
         ITEMS, [=] __device__(int64_t i) { return (uint64_t)(out[i] != i * (i + 1) / 2); });
-    bench_report(
-        {name, total, bench_time_copy(2 * ITEMS * sizeof(int)), peer, "DeviceScan", wrong == 0});
+    bench_report({name, total, bench_time_copy(2 * ITEMS * sizeof(int)),
+                  bench.alone ? 0 : bench_time(allocating_cub), "DeviceScan", wrong == 0});
 
     usw_scan_args with_scratch = args;
     size_t &bytes = with_scratch.scratch.bytes;
@@ -81,13 +83,5 @@ static void measure(const char *name, int64_t allocated_items)
          {"usw_scan, caller's scratch", [&] { MUST(usw_scan(bench.queue, &with_scratch)); }},
          {"upsweep::cub",
           [&] { MUST(two_phase::InclusiveSum(scratch, bytes, in, out, ITEMS, bench.stream)); }}});
-}
-
-int main(int argc, char **argv)
-{
-    bench_start(argc, argv);
-    /* cudaMalloc maps a new block for CUB's scratch, unless small arrays keep one partly used. */
-    measure("calls/cudaMalloc, large arrays", 1 << 20);
-    measure("calls/cudaMalloc, small arrays", ITEMS);
     return bench_finish();
 }
