@@ -1,0 +1,171 @@
+"""Times the package beside NumPy, PyTorch, CuPy and the C calls: bench.py [GROUP...].
+
+Contenders take turns, and each figure is the median over the turns of the wall time of back-to-back
+calls, the wait for the GPU included. Results are compared before they are timed.
+"""
+
+import importlib
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import direct
+import numpy as np
+
+import upsweep
+
+TURNS = 7
+TURN_SECONDS = 0.004
+VOCABULARY = 128256
+
+Work = Callable[[], Any]
+
+
+def seconds(work: Work, calls: int, wait: Work) -> float:
+    wait()
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    wait()
+    return (time.perf_counter() - start) / calls
+
+
+def compare(case: str, ours: Work, peer_name: str, peer: Work, wait: Work = int) -> float:
+    """Prints a row, and returns how many times as fast as the peer we are."""
+    turns = []
+    for work in (ours, peer):
+        seconds(work, 2, wait)
+        calls = max(3, int(TURN_SECONDS / seconds(work, 3, wait)))
+        turns.append(partial(seconds, work, calls, wait))
+    times = [[turn() for turn in turns] for _ in range(TURNS)]
+    mine, theirs = (statistics.median(column) * 1e6 for column in zip(*times, strict=True))
+    print(f"{case:44} {mine:10.2f} us  {peer_name:13} {theirs:10.2f} us {theirs / mine:7.2f}x")
+    return theirs / mine
+
+
+def require(right: Any, case: str) -> None:
+    if not right:
+        sys.exit(f"{case}: wrong result")
+
+
+def time_import() -> None:
+    code = "from time import perf_counter as t; start = t(); import upsweep; print(t() - start)"
+    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
+    print(f"{'import upsweep':44} {statistics.median(runs) * 1e3:10.2f} ms")
+
+
+def compare_with_c(where: str, x: Any, offsets: Any, outs: list[Any], wait: Work) -> None:
+    for name, ours, c_call in (
+        ("cumsum", partial(upsweep.cumsum, x, out=outs[0]), direct.cumsum(x, outs[1])),
+        (
+            "sort by offsets",
+            partial(upsweep.sort, x, offsets=offsets, out=outs[0], check=False),
+            direct.sort(x, offsets, outs[1]),
+        ),
+    ):
+        ours(), c_call()
+        require((outs[0] == outs[1]).all(), name)
+        compare(f"{where} {name}, {len(x)} float32", ours, "the C call", c_call, wait)
+
+
+def time_numpy() -> None:
+    random = np.random.default_rng(1)
+    for dtype in ("float64", "int64", "int32"):
+        x = random.integers(0, 100, 100).astype(dtype)
+        require((upsweep.cumsum(x) == np.cumsum(x)).all(), "cumsum")
+        ours, peer = partial(upsweep.cumsum, x), partial(np.cumsum, x)
+        compare(f"numpy cumsum, 100 {dtype}", ours, "numpy.cumsum", peer)
+    x = random.random(1 << 23, "float32")
+    compare_with_c("numpy", x, np.arange(0, len(x) + 1, 1024), [x.copy(), x.copy()], int)
+
+
+def time_small_calls(name: str) -> None:
+    xp = importlib.import_module(name)
+    on_gpu = {"device": "cuda"} if name == "torch" else {}
+    wait = xp.cuda.synchronize if name == "torch" else xp.cuda.runtime.deviceSynchronize
+    for n in (100, 1000, 10000):
+        x = xp.asarray(np.random.default_rng(n).integers(1, 9, n).astype("float32"), **on_gpu)
+        out = xp.empty_like(x)
+        require(upsweep.cumsum(x, 0).tolist() == xp.cumsum(x, 0).tolist(), "cumsum")
+        ours, peer = partial(upsweep.cumsum, x, 0, out=out), partial(xp.cumsum, x, 0, out=out)
+        compare(f"{name} cumsum with out, {n} float32", ours, f"{name}.cumsum", peer, wait)
+
+
+def time_large_calls() -> None:
+    import torch
+
+    x = torch.rand(1 << 26, device="cuda")
+    offsets = torch.arange(0, len(x) + 1, 1024, device="cuda")
+    compare_with_c("torch", x, offsets, [x.clone(), x.clone()], torch.cuda.synchronize)
+
+
+def time_rows() -> None:
+    import torch
+
+    lengths = (8, 32, 100, 256, 1000, 4096, 16384, 131072, 1 << 22)
+    shapes = [((1 << 26) // length, length) for length in lengths]
+    shapes += [(1, 100), (64, 1000), (1, VOCABULARY), (16, VOCABULARY), (256, VOCABULARY)]
+    ratios: dict[str, list[float]] = {"sort": [], "argsort": []}
+    for shape in shapes:
+        x = torch.randn(shape, device="cuda")
+        peer = partial(torch.sort, x, stable=True)
+        both = partial(upsweep.sort, x, return_indices=True)
+        right = peer()
+        require(all(map(torch.equal, both(), right)), "sort")
+        require(torch.equal(upsweep.argsort(x), right.indices), "argsort")
+        for name, ours in (("sort", both), ("argsort", partial(upsweep.argsort, x))):
+            case = f"torch {name}, {shape[0]} x {shape[1]} float32"
+            ratios[name].append(compare(case, ours, "torch.sort", peer, torch.cuda.synchronize))
+    for name, found in ratios.items():
+        mean = statistics.geometric_mean(found)
+        print(f"{name} along rows: geometric mean {mean:.2f}x, least {min(found):.2f}x")
+
+
+def time_top_p() -> None:
+    import torch
+
+    def sample(sort: Any, cumsum: Any, logits: Any, p: Any, draws: Any) -> Any:
+        likeliest, tokens = sort(logits.softmax(-1))
+        sums = cumsum(likeliest, -1)
+        kept = sums.gather(-1, torch.searchsorted(sums, p))
+        return tokens.gather(-1, torch.searchsorted(sums, kept * draws))
+
+    our_sort = partial(upsweep.sort, descending=True, return_indices=True)
+    their_sort = partial(torch.sort, descending=True)
+    torch.manual_seed(1)
+    for rows in (1, 16, 256):
+        logits = 4 * torch.randn(rows, VOCABULARY, device="cuda")
+        draws = torch.rand(rows, 1, device="cuda")
+        inputs = (logits, torch.full_like(draws, 0.9), draws)
+        ours = partial(sample, our_sort, upsweep.cumsum, *inputs)
+        peer = partial(sample, their_sort, torch.cumsum, *inputs)
+        # The sums round differently, so a draw near a boundary may take the next token.
+        require((ours() == peer()).float().mean() > 0.9, "top-p")
+        compare(f"top-p, {rows} x {VOCABULARY}", ours, "PyTorch", peer, torch.cuda.synchronize)
+
+
+HOST_GROUPS: dict[str, Work] = {"import": time_import, "numpy": time_numpy}
+GPU_GROUPS: dict[str, Work] = {
+    "torch": partial(time_small_calls, "torch"),
+    "top-p": time_top_p,
+    "rows": time_rows,
+    "large": time_large_calls,
+    "cupy": partial(time_small_calls, "cupy"),
+}
+
+
+def main(names: list[str]) -> None:
+    info, groups = upsweep.info(), HOST_GROUPS | GPU_GROUPS
+    if unknown := set(names) - set(groups):
+        sys.exit(f"there is no group {unknown.pop()}: choose from {', '.join(groups)}")
+    print(info["instruction_set"], "and", info["gpu"] or f"no GPU: {info['why_no_gpu']}")
+    for name in names or (groups if info["gpu"] else HOST_GROUPS):
+        groups[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,28 @@
+# One module on the stable ABI, with the library inside it, serves Python 3.11 and later.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/upsweep)
+
+add_library(upsweep_python MODULE src/layout.c src/module.c)
+target_compile_definitions(upsweep_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(upsweep_python PRIVATE upsweep::static Python::Module)
+# Never unloaded, as libupsweep.so is not, and never mixed up with a copy of that in the process.
+target_link_options(upsweep_python PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)
+set_target_properties(upsweep_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
+                      C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+    install(TARGETS upsweep_python DESTINATION upsweep)
+    return()
+endif()
+
+# With these links, the package can be imported from this folder of the build.
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/upsweep upsweep/*.py)
+file(MAKE_DIRECTORY ${package})
+foreach(file IN LISTS files)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/upsweep/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+
+if(UPSWEEP_TESTS)
+    add_test(NAME python COMMAND Python::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} COST 100)
+endif()

@@ -1,0 +1,233 @@
+/* upsweep._core: the C calls, on bare addresses. _core.pyi gives each function's arguments. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <string.h>
+#include <upsweep.h>
+
+#include "layout.h"
+
+/* Past this a scan's scratch may be large, and the cost of the full checks is lost in its time. */
+enum { MOST_PLAIN_ITEMS = 1 << 24 };
+
+/* These two are converters for PyArg_ParseTuple's "O&". */
+static int to_address(PyObject *number, void *address)
+{
+    *(void **)address = PyLong_AsVoidPtr(number);
+    return *(void **)address || !PyErr_Occurred();
+}
+
+static int to_queue(PyObject *stream, void *queue)
+{
+    void *handle = NULL;
+    if (stream != Py_None && !to_address(stream, &handle))
+        return 0;
+    *(usw_queue *)queue = stream == Py_None ? usw_cpu(0) : usw_cuda(handle);
+    return 1;
+}
+
+/* Their format units, and their arguments, for the parts that the calls share. */
+#define ADDRESS(field) to_address, &(field)
+#define CALL_FORMAT "O&(O&n)"
+#define CALL(queue, args) to_queue, &(queue), ADDRESS((args).scratch.data), &(args).scratch.bytes
+#define SEGMENTS_FORMAT "(iiO&O&LLO&)(O&i)"
+#define SEGMENTS(args)                                                                             \
+    &(args).segments.cut, &(args).segments.type, ADDRESS((args).segments.begins),                  \
+        ADDRESS((args).segments.ends), &(args).segments.count, &(args).segments.length,            \
+        ADDRESS((args).segments.keys), ADDRESS((args).live.at), &(args).live.type
+
+static PyObject *raise_status(usw_status status)
+{
+    PyObject *kind = PyExc_RuntimeError;
+    if (status == USW_INVALID || status == USW_COMPILE_ERROR)
+        kind = PyExc_ValueError;
+    else if (status == USW_OVERFLOW)
+        kind = PyExc_OverflowError;
+    else if (status == USW_NO_MEMORY)
+        kind = PyExc_MemoryError;
+    return PyErr_Format(kind, "%s", usw_error());
+}
+
+/* A scratch with a size but no address is the most that the library may allocate by itself. True
+ * if the call needs more than that; otherwise the scratch is left as the call takes it. */
+static bool lacks_scratch(usw_scratch *scratch, size_t needed)
+{
+    if (scratch->data)
+        return false;
+    size_t most = scratch->bytes;
+    scratch->bytes = 0;
+    return needed > most;
+}
+
+/* Makes the call and returns 0, or returns the bytes of scratch to come back with. A GPU call lets
+ * other threads run too, since it may compile a kernel or find the launch queue full. */
+#define RETURN_CALL(call, queue, args)                                                             \
+    size_t needed = 0;                                                                             \
+    usw_status status = call##_scratch(queue, &(args), &needed);                                   \
+    if (status == USW_OK && lacks_scratch(&(args).scratch, needed))                                \
+        return PyLong_FromSize_t(needed);                                                          \
+    PyThreadState *thread = PyEval_SaveThread();                                                   \
+    status = status == USW_OK ? call(queue, &(args)) : status;                                     \
+    PyEval_RestoreThread(thread);                                                                  \
+    return status == USW_OK ? PyLong_FromLong(0) : raise_status(status)
+
+static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *given)
+{
+    usw_queue queue;
+    usw_scan_args args = {0};
+    usw_operator custom = {.name = "Operator"};
+    int exclusive, reverse;
+    Py_ssize_t init_bytes;
+    if (!PyArg_ParseTuple(
+            given, CALL_FORMAT SEGMENTS_FORMAT "O&iO&iLLi(zznn)pp(z#i)O&O&O&", CALL(queue, args),
+            SEGMENTS(args), ADDRESS(args.in), &args.type, ADDRESS(args.out), &args.out_type,
+            &args.n, &args.columns, &args.op, &custom.body, &custom.item.text, &custom.item.bytes,
+            &custom.item.alignment, &exclusive, &reverse, &args.init.at, &init_bytes,
+            &args.init.type, ADDRESS(args.inits), ADDRESS(args.totals), ADDRESS(args.decay)))
+        return NULL;
+    args.custom = custom.body ? &custom : NULL;
+    args.exclusive = exclusive;
+    args.reverse = reverse;
+    RETURN_CALL(usw_scan, queue, args);
+}
+
+static PyObject *offsets(PyObject *Py_UNUSED(module), PyObject *given)
+{
+    usw_queue queue;
+    usw_offsets_args args = {0};
+    if (!PyArg_ParseTuple(given, CALL_FORMAT "O&iO&iL", CALL(queue, args), ADDRESS(args.counts),
+                          &args.type, ADDRESS(args.offsets), &args.out_type, &args.n))
+        return NULL;
+    RETURN_CALL(usw_offsets, queue, args);
+}
+
+static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *given)
+{
+    usw_queue queue;
+    usw_sort_args args = {0};
+    int descending, has_bits, begin_bit, end_bit;
+    if (!PyArg_ParseTuple(given, CALL_FORMAT SEGMENTS_FORMAT "O&O&iLO&O&nO&ip(pii)",
+                          CALL(queue, args), SEGMENTS(args), ADDRESS(args.keys),
+                          ADDRESS(args.keys_out), &args.key_type, &args.n, ADDRESS(args.values),
+                          ADDRESS(args.values_out), &args.value_bytes, ADDRESS(args.indices_out),
+                          &args.index_type, &descending, &has_bits, &begin_bit, &end_bit))
+        return NULL;
+    args.local_indices = args.indices_out && args.segments.cut == USW_BY_ROWS;
+    args.descending = descending;
+    if (has_bits)
+        args.bits = usw_bit_range(begin_bit, end_bit);
+    RETURN_CALL(usw_sort, queue, args);
+}
+
+/* Sets the counts for a scan along `axis`, or of the flattened array if that is None. */
+static bool fit_axis(const layout *in, const layout *out, PyObject *axis, usw_scan_args *args)
+{
+    args->n = in->size;
+    if (axis == Py_None)
+        return out->dimensions == 1 && out->size == in->size;
+    int overflow = !PyLong_CheckExact(axis);
+    long along = overflow ? 0 : PyLong_AsLongAndOverflow(axis, &overflow);
+    if (overflow || along < -in->dimensions || along >= in->dimensions ||
+        out->dimensions != in->dimensions ||
+        memcmp(in->shape, out->shape, in->dimensions * sizeof *in->shape) != 0)
+        return false;
+    along += along < 0 ? in->dimensions : 0;
+    args->columns = 1;
+    for (long i = along + 1; i < in->dimensions; i++)
+        args->columns *= in->shape[i];
+    args->n /= args->columns;
+    if (args->n != in->shape[along])
+        args->segments = usw_by_rows(in->shape[along]);
+    return true;
+}
+
+/* The commonest scan, checked here because Python would take longer than the scan. Anything else,
+ * mistakes included, gives False with nothing written, and is left to the full checks. */
+static PyObject *plain_scan(PyObject *Py_UNUSED(module), PyObject *const *given, Py_ssize_t count)
+{
+    enum { STREAM, IN, TYPE, OUT, OUT_TYPE, AXIS, OP, EXCLUSIVE, REVERSE, ARGUMENTS };
+    usw_queue queue;
+    layout in, out;
+    if (count != ARGUMENTS || !to_queue(given[STREAM], &queue) || !read_layout(given[IN], &in) ||
+        !read_layout(given[OUT], &out)) {
+        PyErr_Clear();
+        Py_RETURN_FALSE;
+    }
+    usw_scan_args args = {.in = in.data,
+                          .out = out.data,
+                          .type = (usw_type)PyLong_AsLong(given[TYPE]),
+                          .out_type = (usw_type)PyLong_AsLong(given[OUT_TYPE]),
+                          .op = (usw_op)PyLong_AsLong(given[OP]),
+                          .exclusive = given[EXCLUSIVE] == Py_True,
+                          .reverse = given[REVERSE] == Py_True};
+    /* NumPy sums integers into floats in a type wide enough for both, which may be neither's. */
+    bool same_family = (args.type <= USW_U64) == (args.out_type <= USW_U64);
+    if (!same_family || !in.dense || !out.dense || !out.writable || in.device != out.device ||
+        in.size == 0 || in.size > MOST_PLAIN_ITEMS || !fit_axis(&in, &out, given[AXIS], &args))
+        Py_RETURN_FALSE;
+
+    PyThreadState *thread = PyEval_SaveThread();
+    usw_status status = usw_scan(queue, &args);
+    PyEval_RestoreThread(thread);
+    if (status != USW_OK && status != USW_INVALID)
+        return raise_status(status);
+    return PyBool_FromLong(status == USW_OK);
+}
+
+static PyObject *describe_array(PyObject *Py_UNUSED(module), PyObject *source)
+{
+    layout array;
+    if (!read_layout(source, &array))
+        return NULL;
+    return Py_BuildValue("NLLiNN", PyLong_FromVoidPtr(array.data), (long long)array.size,
+                         (long long)array.item_bytes, array.device, PyBool_FromLong(array.dense),
+                         PyBool_FromLong(array.writable));
+}
+
+static PyObject *on_queue(usw_status (*act)(usw_queue), PyObject *stream)
+{
+    usw_queue queue;
+    if (!to_queue(stream, &queue))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    usw_status status = act(queue);
+    PyEval_RestoreThread(thread);
+    return status == USW_OK ? Py_NewRef(Py_None) : raise_status(status);
+}
+
+static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *stream)
+{
+    return on_queue(usw_sync, stream);
+}
+
+static PyObject *trim(PyObject *Py_UNUSED(module), PyObject *stream)
+{
+    return on_queue(usw_trim, stream);
+}
+
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    usw_info info = usw_describe();
+    return Py_BuildValue("sNs", info.instruction_set, PyBool_FromLong(info.has_gpu), info.gpu);
+}
+
+static PyMethodDef functions[] = {
+    {"scan", scan, METH_VARARGS, NULL},
+    {"offsets", offsets, METH_VARARGS, NULL},
+    {"sort", sort, METH_VARARGS, NULL},
+    {"plain_scan", (PyCFunction)(void (*)(void))plain_scan, METH_FASTCALL, NULL},
+    {"describe_array", describe_array, METH_O, NULL},
+    {"wait_for", wait_for, METH_O, NULL},
+    {"trim", trim, METH_O, NULL},
+    {"describe", describe, METH_NOARGS, NULL},
+    {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "upsweep._core",
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddStringConstant(module, "VERSION", USW_VERSION) < 0)
+        Py_CLEAR(module);
+    return module;
+}

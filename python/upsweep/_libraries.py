@@ -1,0 +1,331 @@
+"""What differs between array libraries. Each is looked up only once one of its arrays is seen."""
+
+from __future__ import annotations
+
+import sys
+
+from ._types import C64, I32, I64, NAMES, NO_TYPE, widened
+
+TYPE_CHECKING = False  # importing typing would take longer than all of this package
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+HOST = -1
+
+
+class Library:
+    """Any library of the array API standard. Its streams are unknown, so its GPU calls wait."""
+
+    is_foreign = True
+    # Whether memory that is freed during a capture stays with the graph.
+    keeps_graph_memory = False
+    # The shortcuts take arrays of exactly this class, with one of `plain_types`.
+    plain_class: Any = None
+    # What `_core` can read of an array, without ordering any stream.
+    export: Callable[[Any], object]
+
+    def __init__(self, xp: Any, dtypes: Any = None) -> None:
+        self.xp = xp
+        self.name: str = xp.__name__.partition(".")[0]
+        self.export = export_and_wait
+        self.dtypes = [getattr(dtypes or xp, name, None) for name in NAMES]
+        self.plain_types: dict[Any, int] = {}
+        self.sum_types = [widened(code, I64) for code in range(len(NAMES))]
+
+    def type_of(self, dtype: Any) -> int:
+        matches = (c for c, known in enumerate(self.dtypes) if known is not None and known == dtype)
+        return next(matches, NO_TYPE)
+
+    def dtype_of(self, code: int) -> Any:
+        dtype = self.dtypes[code]
+        if dtype is None:
+            raise TypeError(f"dtype is {NAMES[code]}, which {self.name} does not have")
+        return dtype
+
+    def default_integer(self) -> int:
+        """JAX has no 64-bit types unless it is told to."""
+        describe = getattr(self.xp, "__array_namespace_info__", None) if self.is_foreign else None
+        narrow = describe and self.type_of(describe().default_dtypes()["integral"]) == I32
+        return I32 if narrow else I64
+
+    def adopt(self, array: Any, name: str) -> Any:
+        """Refuses an array that means more than its memory shows."""
+        return array
+
+    def is_literal(self, array: Any) -> bool:
+        """Whether the bytes in memory are the values."""
+        return True
+
+    def placement(self, like: Any) -> dict[str, Any]:
+        """The keywords that make a new array on the device of `like`."""
+        return {"device": like.device}
+
+    def empty(self, shape: tuple[int, ...], dtype: Any, like: Any) -> Any:
+        return self.xp.empty(shape, dtype=dtype, **self.placement(like))
+
+    def dense_copy(self, array: Any, dtype: Any) -> Any:
+        in_order = self.xp.reshape(self.xp.reshape(array, (-1,)), array.shape)
+        return self.xp.astype(in_order, dtype, copy=True)
+
+    def enter(self, device: int) -> Any:
+        """Makes a GPU current, and returns the context manager to leave, if there is one."""
+        return None
+
+    def stream(self, device: int) -> int:
+        return 0
+
+    def stream_owner(self, device: int) -> object:
+        """What keeps the current stream from being destroyed."""
+        return None
+
+    def is_capturing(self) -> bool:
+        return False
+
+    def current_device(self) -> int:
+        """HOST if the library has not started CUDA."""
+        return HOST
+
+    def wait_for_device(self) -> None:
+        pass
+
+
+def export_and_wait(array: Any) -> object:
+    """With no stream named, the data is ready for the legacy default stream."""
+    try:
+        return array.__dlpack__(max_version=(1, 0))
+    except TypeError:  # it predates versioned capsules
+        return array.__dlpack__()
+
+
+class MutableLibrary(Library):
+    """One whose arrays may be written to, and whose current stream is known."""
+
+    is_foreign = False
+
+    def __init__(self, xp: Any, dtypes: Any = None) -> None:
+        super().__init__(xp, dtypes)
+        self.plain_types = {
+            dtype: code for code, dtype in enumerate(self.dtypes) if dtype is not None
+        }
+
+    def type_of(self, dtype: Any) -> int:
+        return self.plain_types.get(dtype) or super().type_of(dtype)
+
+    def dense_copy(self, array: Any, dtype: Any) -> Any:
+        copy = self.empty(array.shape, dtype, array)
+        self.assign(copy, array)
+        return copy
+
+    def assign(self, target: Any, source: Any) -> None:
+        self.xp.copyto(target, source, casting="unsafe")
+
+    def note_write(self, array: Any) -> None:
+        pass
+
+    def plain_type(self, array: Any) -> int:
+        """The array's type if a shortcut may take it, and otherwise NO_TYPE."""
+        return self.plain_types.get(array.dtype, 0) if type(array) is self.plain_class else 0
+
+    def plain_stream(self, array: Any) -> int | None:
+        """The array's stream, None on the host, or HOST if its device is not the current one."""
+        return None
+
+    def empty_like(self, array: Any, code: int) -> Any:
+        return self.xp.empty(array.shape, self.dtypes[code])
+
+
+class NumPyDtypes:
+    """NumPy and CuPy share their dtypes. bfloat16 is there once ml_dtypes has been imported."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return sys.modules["numpy"].dtype(name)
+        except TypeError:
+            return None
+
+
+class NumPy(MutableLibrary):
+    def __init__(self, xp: Any) -> None:
+        super().__init__(xp, NumPyDtypes())
+        self.plain_class = xp.ndarray
+        self.export = lambda array: array
+
+    def type_of(self, dtype: Any) -> int:
+        code = self.plain_types.get(dtype)
+        if code is None:  # byte-swapped, or registered since
+            code = NAMES.index(dtype.name) if dtype.name in NAMES else NO_TYPE
+        return code
+
+    def dtype_of(self, code: int) -> Any:
+        if self.dtypes[code] is None:
+            self.dtypes[code] = getattr(NumPyDtypes(), NAMES[code])
+        return super().dtype_of(code)
+
+    def adopt(self, array: Any, name: str) -> Any:
+        if type(array) is not self.plain_class:
+            masked = sys.modules.get("numpy.ma")
+            if masked and isinstance(array, masked.MaskedArray):
+                raise TypeError(f"{name} is a masked array: fill or compress it first")
+            if hasattr(array, "__cuda_array_interface__"):
+                raise TypeError(f"{name} is a GPU array without DLPack: wrap it in a CuPy array")
+            try:
+                array = self.convert(array)
+            except ValueError as error:
+                raise ValueError(f"{name} is not an array: {error}") from None
+        if array.dtype.hasobject:
+            raise TypeError(f"{name} has dtype {array.dtype}, but must not hold Python objects")
+        return array
+
+    def convert(self, array: Any) -> Any:
+        only_dlpack = hasattr(array, "__dlpack__") and not hasattr(array, "__array__")
+        return self.xp.from_dlpack(array) if only_dlpack else self.xp.asarray(array)
+
+    def is_literal(self, array: Any) -> bool:
+        return bool(array.dtype.isnative)
+
+    def placement(self, like: Any) -> dict[str, Any]:
+        return {}
+
+
+class CuPy(NumPy):
+    def __init__(self, xp: Any) -> None:
+        super().__init__(xp)
+        self.export = lambda array: array.__dlpack__(stream=-1)
+        self.get_device = xp.cuda.runtime.getDevice
+        self.get_stream = xp.cuda.get_current_stream
+
+    def adopt(self, array: Any, name: str) -> Any:
+        return array
+
+    def enter(self, device: int) -> Any:
+        return None if device == self.get_device() else entered(self.xp.cuda.Device(device))
+
+    def stream(self, device: int) -> int:
+        return int(self.get_stream(device).ptr)
+
+    def stream_owner(self, device: int) -> object:
+        return self.get_stream(device)
+
+    def is_capturing(self) -> bool:
+        return bool(self.get_stream().is_capturing())
+
+    def current_device(self) -> int:
+        return int(self.get_device())
+
+    def wait_for_device(self) -> None:
+        self.xp.cuda.runtime.deviceSynchronize()
+
+    def plain_stream(self, array: Any) -> int | None:
+        device = array.data.device_id
+        return self.get_stream(device).ptr if device == self.get_device() else HOST
+
+
+class PyTorch(MutableLibrary):
+    keeps_graph_memory = True
+
+    def __init__(self, xp: Any) -> None:
+        super().__init__(xp)
+        self.plain_class = xp.Tensor
+        # Only complex tensors have a lazy conjugate, so the shortcuts need not ask.
+        self.plain_types = {dtype: code for dtype, code in self.plain_types.items() if code < C64}
+        # The public wrappers of these C functions each take about as long as a small scan.
+        self.export = xp.utils.dlpack.to_dlpack
+        self.increment_version = xp._C._increment_version
+        self.get_device: Any = getattr(xp._C, "_cuda_getDevice", None)
+        self.get_stream: Any = getattr(xp._C, "_cuda_getCurrentRawStream", None)
+        self.forward_ad = xp.autograd.forward_ad
+
+    def adopt(self, array: Any, name: str) -> Any:
+        if array.requires_grad:
+            raise ValueError(f"{name} requires grad, but no gradient is computed: detach() it")
+        if self.forward_ad._current_level >= 0 and self.has_tangent(array):
+            raise ValueError(f"{name} has a tangent, but no gradient is computed: detach() it")
+        if type(array).__torch_dispatch__ is not self.xp.Tensor.__torch_dispatch__:
+            raise TypeError(f"{name} is a {type(array).__name__}, but must be a plain tensor")
+        return array
+
+    def has_tangent(self, array: Any) -> bool:
+        return self.forward_ad.unpack_dual(array).tangent is not None
+
+    def is_literal(self, array: Any) -> bool:
+        return not (array.is_neg() or array.is_conj())
+
+    def assign(self, target: Any, source: Any) -> None:
+        target.copy_(source)
+
+    def note_write(self, array: Any) -> None:
+        self.increment_version((array,))
+
+    def enter(self, device: int) -> Any:
+        return None if device == self.get_device() else entered(self.xp.cuda.device(device))
+
+    def stream(self, device: int) -> int:
+        return int(self.get_stream(device))
+
+    def is_capturing(self) -> bool:
+        return bool(self.xp.cuda.is_current_stream_capturing())
+
+    def current_device(self) -> int:
+        return int(self.get_device()) if self.xp.cuda.is_initialized() else HOST
+
+    def wait_for_device(self) -> None:
+        self.xp.cuda.synchronize()
+
+    def plain_type(self, array: Any) -> int:
+        if type(array) is not self.plain_class or array.requires_grad or array.is_neg():
+            return NO_TYPE
+        return self.plain_types.get(array.dtype, 0) if self.forward_ad._current_level < 0 else 0
+
+    def plain_stream(self, array: Any) -> int | None:
+        if not array.is_cuda:
+            return None
+        device = array.get_device()
+        return self.get_stream(device) if device == self.get_device() else HOST
+
+    def empty_like(self, array: Any, code: int) -> Any:
+        return self.xp.empty_like(array, dtype=self.dtypes[code])
+
+
+def entered(manager: Any) -> Any:
+    manager.__enter__()
+    return manager
+
+
+in_use: dict[Any, Library] = {}  # by module
+library_of_class: dict[type, Library] = {}
+shortcut_of_class: dict[type, MutableLibrary] = {}
+
+
+def library_for(module: Any, adapter: type[Library]) -> Library:
+    return in_use.get(module) or in_use.setdefault(module, adapter(module))
+
+
+def numpy_library() -> Library:
+    import numpy
+
+    return library_for(numpy, NumPy)
+
+
+def find_library(array: Any) -> Library:
+    for module_name, class_name, adapter in (
+        ("numpy", "ndarray", NumPy),
+        ("torch", "Tensor", PyTorch),
+        ("cupy", "ndarray", CuPy),
+    ):
+        module = sys.modules.get(module_name)
+        if isinstance(array, getattr(module, class_name, ())):
+            return library_for(module, adapter)
+    if hasattr(array, "__dlpack__") and hasattr(array, "__array_namespace__"):
+        return library_for(array.__array_namespace__(), Library)
+    return numpy_library()
+
+
+def library_of(array: Any) -> Library:
+    """Lists, scalars and whatever else NumPy can convert count as NumPy's."""
+    library = library_of_class.get(type(array))
+    if library is None:
+        library = library_of_class[type(array)] = find_library(array)
+        if isinstance(library, MutableLibrary) and type(array) is library.plain_class:
+            shortcut_of_class[type(array)] = library
+    return library

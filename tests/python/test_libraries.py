@@ -1,0 +1,311 @@
+"""What is particular to each array library."""
+
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+from places import assert_same
+
+import upsweep
+
+torch_only = pytest.mark.places("torch_cpu", "torch_gpu")
+jax_only = pytest.mark.places("jax_cpu", "jax_gpu")
+
+
+def test_results_are_of_the_inputs_library_and_device(place):
+    x = np.array([[3, 1, 2], [0, 9, 0]], "int32")
+    sent = place.send(x)
+    assert_same(place.get(upsweep.cumsum(sent)), np.cumsum(x))
+    assert_same(place.get(upsweep.cumsum(sent, 0, dtype=sent.dtype)), np.cumsum(x, 0, "int32"))
+    assert_same(place.get(upsweep.sort(sent, axis=0)), np.sort(x, 0))
+    assert_same(place.get(upsweep.argsort(sent)), np.argsort(x, kind="stable"))
+    assert_same(place.get(sent), x)
+
+
+def test_segments(place):
+    offsets = upsweep.offsets(place.send(np.array([2, 0, 2])))
+    keys = place.send(np.array([5, 1, 9, 7, 0]))
+    results = [
+        offsets,
+        *upsweep.sort(keys, keys, offsets=offsets, return_indices=True),
+        *upsweep.scan(keys, offsets=offsets, init=[10, 20, 30], return_totals=True, live=3),
+        upsweep.scan(keys, return_totals=True)[1],
+    ]
+    assert [place.get(result).tolist() for result in results] == [
+        *([0, 2, 2, 4], [1, 5, 7, 9, 0], [1, 5, 7, 9, 0], [1, 0, 3, 2, 4]),
+        *([15, 16, 39, 7, 0], [16, 20, 39], 22),
+    ]
+    assert place.get(keys).tolist() == [5, 1, 9, 7, 0]
+
+
+def test_bfloat16_and_bool(place):
+    halves = place.send(np.ones(5000, bfloat16))
+    assert_same(place.get(upsweep.cumsum(halves)), np.arange(1, 5001).astype(bfloat16))
+    keys = np.array([2.5, -1, 0.5], bfloat16)
+    assert_same(place.get(upsweep.sort(place.send(keys))), keys[[1, 2, 0]])
+    flags = np.array([True, False, True])
+    assert_same(place.get(upsweep.cumsum(place.send(flags))), np.cumsum(flags))
+    assert_same(place.get(upsweep.sort(place.send(flags))), np.sort(flags))
+
+
+def test_a_large_sort(place):
+    keys = np.random.default_rng(1).integers(0, 1 << 30, 3_000_000 if place.on_gpu else 100_000)
+    sent = place.send(keys)
+    result = upsweep.sort(sent, offsets=place.send(np.array([0, len(keys)])))
+    assert_same(place.get(result), np.sort(keys))
+
+
+def run_python(code):
+    return subprocess.run(
+        [sys.executable, "-S", "-c", f"import sys; sys.path = {sys.path!r}\n{code}"],
+        check=True,
+        stdout=subprocess.PIPE,
+        text=True,
+    ).stdout.split()
+
+
+def test_no_array_library_is_imported_unasked():
+    loaded = "print([m for m in ('numpy', 'torch', 'cupy', 'jax') if m in sys.modules] or None)"
+    code = f"import upsweep; upsweep.synchronize(); {loaded}; upsweep.sort([2, 1]); {loaded}"
+    assert run_python(code) == ["None", "['numpy']"]
+
+
+def test_bfloat16_that_is_registered_after_the_first_call():
+    code = """import numpy, upsweep; upsweep.cumsum([1]); import ml_dtypes
+x = numpy.ones(3, ml_dtypes.bfloat16); print(upsweep.cumsum(x).dtype, upsweep.cumsum(x)[-1])"""
+    assert run_python(code) == ["bfloat16", "3"]
+
+
+def unaligned(x):
+    copy = np.frombuffer(bytearray(x.nbytes + 1), x.dtype, offset=1)
+    copy[...] = x
+    return copy
+
+
+def read_only(x):
+    return np.frombuffer(x.tobytes(), x.dtype)
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.array = array
+        self.__dlpack_device__ = array.__dlpack_device__
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        tuple,
+        read_only,
+        unaligned,
+        memoryview,
+        lambda x: x[::-1],
+        lambda x: x.astype(">f8"),
+        lambda x: x.astype(">i2"),
+        lambda x: x.astype(np.longlong),
+        lambda x: np.broadcast_to(x, (2, 4)),
+        lambda x: x.view(np.recarray),
+    ],
+)
+def test_forms_of_numpy_input(form):
+    x = form(np.array([3.0, 1, 4, 1]))
+    for _ in range(2):  # the first call on a class never takes a shortcut
+        assert_same(upsweep.cumsum(x), np.cumsum(x))
+        assert_same(upsweep.sort(x), np.sort(x))
+        assert_same(upsweep.argsort(x), np.argsort(x, kind="stable"))
+
+
+def test_an_array_with_only_dlpack_gives_a_numpy_one():
+    assert_same(upsweep.cumsum(OnlyDLPack(np.arange(4))), [0, 1, 3, 6])
+
+
+@pytest.mark.parametrize("x", [7, np.int8(7), np.array(7.0), []])
+def test_scalars_and_empty_lists(x):
+    assert_same(upsweep.cumsum(x), np.cumsum(x))
+    assert_same(upsweep.argsort(x), np.argsort(x))
+    assert_same(upsweep.sort(x, axis=None), np.sort(x, axis=None))
+
+
+def test_no_counts_give_one_offset():
+    assert_same(upsweep.offsets([]), [0])
+
+
+@pytest.mark.parametrize("form", [unaligned, lambda x: x.astype(">i8")])
+def test_forms_of_numpy_out(form):
+    out = form(np.zeros(3, "int64"))
+    assert upsweep.cumsum(np.arange(3), out=out).tolist() == [0, 1, 3]
+    assert upsweep.sort(np.array([3, 1, 2]), out=out).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("dtype", ["U3", "datetime64[s]", "i1,>f8", ">f4", "longdouble", "V0"])
+def test_values_of_any_numpy_dtype(dtype):
+    values = np.arange(3).astype(dtype) if dtype != "V0" else np.zeros(3, dtype)
+    assert_same(upsweep.sort([3, 1, 2], values)[1], values[[1, 2, 0]])
+    assert_same(upsweep.sort([3, 1, 2], values[::-1], offsets=[0, 2])[1], values[[1, 2, 0]])
+
+
+def test_dense_arrays_are_not_copied():
+    x, offsets = np.ones((1000, 1000)), np.array([0, 10, 1000])
+    tracemalloc.start()
+    upsweep.cumsum(x, 0, out=x)
+    upsweep.scan(x, "max", axis=0, offsets=offsets, out=x)
+    upsweep.sort(x, out=x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 10
+
+
+def test_calls_leave_no_references_behind(place):
+    x = place.send(np.arange(4))
+    upsweep.cumsum(x)
+    before = sys.getrefcount(x)
+    for _ in range(3):
+        upsweep.cumsum(x), upsweep.sort(x), upsweep.sort(x, x)
+    assert sys.getrefcount(x) == before
+
+
+@pytest.mark.parametrize("call", [upsweep.cumsum, upsweep.sort, upsweep.offsets])
+def test_host_calls_release_the_gil(call):
+    x, ticks, done = np.arange(100_000), [0], threading.Event()
+
+    def tick():
+        while not done.is_set():
+            ticks[0] += 1
+            time.sleep(1e-4)
+
+    # With so long an interval, the other thread runs only if this one lets go.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    other = threading.Thread(target=tick)
+    try:
+        other.start()
+        first = ticks[0]
+        assert any(call(x) is not None and ticks[0] > first for _ in range(5000))
+    finally:
+        done.set()
+        other.join()
+        sys.setswitchinterval(interval)
+
+
+@torch_only
+def test_a_tensor_that_requires_grad_is_refused(place):
+    x = place.send(np.ones(3))
+    tracked = x.clone().requires_grad_()
+    upsweep.cumsum(x)
+    for name, call in {
+        "x": lambda: upsweep.cumsum(tracked),
+        "out": lambda: upsweep.cumsum(x, out=tracked),
+        "decay": lambda: upsweep.scan(x, decay=tracked),
+        "init": lambda: upsweep.scan(x, init=tracked[0]),
+        "keys": lambda: upsweep.sort(tracked),
+        "values": lambda: upsweep.sort(x, tracked),
+    }.items():
+        with pytest.raises(ValueError, match=f"^{name} requires grad"):
+            call()
+
+
+@torch_only
+def test_forward_gradients_and_transforms_are_refused(place):
+    x, forward_ad = place.send(np.ones(3)), place.xp.autograd.forward_ad
+    with forward_ad.dual_level():
+        assert place.get(upsweep.cumsum(x)).tolist() == [1, 2, 3]
+        with pytest.raises(ValueError, match="x has a tangent"):
+            upsweep.cumsum(place.xp._make_dual(x, x, 0))
+    with pytest.raises(TypeError, match="x cannot be read"):
+        place.xp.vmap(upsweep.cumsum)(x.reshape(1, 3))
+
+
+@torch_only
+@pytest.mark.parametrize("layout", ["dense", "strided"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: upsweep.cumsum(x, out=x),
+        lambda x: upsweep.scan(x, init=1, out=x),
+        lambda x: upsweep.sort(x, out=x),
+        lambda x: upsweep.offsets(x[:-1], out=x),
+    ],
+)
+def test_writing_to_a_saved_tensor_fails_the_backward_pass(place, write, layout):
+    saved = place.laid_out(np.array([3, 1, 2]), layout)
+    loss = (place.send(np.ones(3)).requires_grad_() * saved).sum()
+    write(saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@torch_only
+def test_inference_mode(place):
+    with place.xp.inference_mode():
+        x = place.send(np.ones(3)).clone()
+        assert place.get(upsweep.cumsum(x, out=x)).tolist() == [1, 2, 3]
+
+
+@torch_only
+def test_lazy_conjugates_and_negatives(place):
+    z, x = np.array([1 + 2j, 3 - 1j]), np.array([1.0, 3.0, 2.0])
+    negated = place.xp._neg_view(place.send(x))
+    assert_same(place.get(upsweep.cumsum(place.send(z).conj())), np.cumsum(z.conj()))
+    assert_same(place.get(upsweep.cumsum(place.send(z[:1]).conj().imag)), [-2.0])
+    assert_same(place.get(upsweep.cumsum(negated)), np.cumsum(-x))
+    assert_same(place.get(upsweep.sort(negated)), np.sort(-x))
+    assert_same(place.get(upsweep.cumsum(place.send(x), out=negated)), np.cumsum(x))
+    assert_same(place.get(upsweep.cumsum(place.send(z), out=place.send(z).conj())), np.cumsum(z))
+
+
+@torch_only
+def test_tensors_that_are_not_plain_memory(place):
+    x = place.send(np.ones(3))
+    for odd in (x.to_sparse(), x.to("meta")):
+        for call in (upsweep.cumsum, upsweep.sort):
+            with pytest.raises(TypeError, match="cannot be read as a plain array"):
+                call(odd)
+    parameter = place.xp.nn.Parameter(x, requires_grad=False)
+    assert place.get(upsweep.cumsum(parameter)).tolist() == [1, 2, 3]
+
+
+@pytest.mark.places("torch_cpu", "jax_cpu")
+def test_host_arrays_of_two_libraries(place):
+    keys, values = upsweep.sort(
+        place.send(np.array([2, 1])), np.arange(2), offsets=np.array([0, 2])
+    )
+    assert_same(place.get(keys), [1, 2])
+    assert_same(values, [1, 0])
+
+
+@jax_only
+def test_jax_refuses_out_and_tracers(place):
+    x = place.send(np.ones(3))
+    with pytest.raises(TypeError, match=r"out is a .*, but must be a NumPy, PyTorch or CuPy array"):
+        upsweep.cumsum(x, out=x)
+    for transform in (place.jax.jit, place.jax.grad):
+        with pytest.raises(TypeError, match="x cannot be read as a plain array"):
+            transform(lambda x: upsweep.cumsum(x).sum())(x)
+
+
+@jax_only
+def test_jax_without_64_bit_types(place):
+    with place.jax.enable_x64(False):
+        x = place.send(np.array([3, 1, 2], "int8"))
+        assert_same(place.get(upsweep.cumsum(x)), np.array([3, 4, 6], "int32"))
+        assert_same(place.get(upsweep.argsort(x, offsets=[0, 2])), np.array([1, 0, 2], "int32"))
+        assert_same(place.get(upsweep.offsets(x)), np.array([0, 3, 4, 6], "int32"))
+        with pytest.raises(TypeError, match="dtype is int64"), pytest.warns(UserWarning):
+            upsweep.cumsum(x, dtype="int64")
+
+
+@jax_only
+def test_jax_results_share_no_memory(place):
+    x = place.send(np.arange(3))
+    first, second = upsweep.scan(x, return_totals=True), upsweep.scan(x + 1, return_totals=True)
+    assert [place.get(a).tolist() for a in first + second] == [[0, 1, 3], 3, [1, 3, 6], 6]
+    assert place.get(place.xp.zeros_like(x)).tolist() == [0, 0, 0]

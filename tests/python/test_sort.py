@@ -1,0 +1,123 @@
+"""sort and argsort against NumPy."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from places import MUTABLE, assert_same
+from strategies import ORDERED, axes, cuts, generators, items, layouts, shapes
+
+import upsweep
+
+pytestmark = pytest.mark.places(*MUTABLE)
+
+
+def stable_order(keys, axis, descending):
+    ranks = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+    return np.argsort(-ranks if descending else ranks, axis, kind="stable")
+
+
+def make_keys(random, shape, dtype):
+    keys = items(random, shape, dtype)
+    if keys.dtype.kind == "f":
+        special = random.choice([np.nan, -np.nan, -0.0, np.inf, -np.inf], shape)
+        keys = np.where(random.random(shape) < 0.2, special, keys).astype(dtype)
+    return keys
+
+
+@given(st.data(), generators, shapes(), st.sampled_from(ORDERED), layouts, st.booleans())
+def test_along_any_axis(place, data, random, shape, dtype, layout, descending):
+    keys, axis = make_keys(random, shape, dtype), data.draw(axes(shape))
+    order = stable_order(keys, axis, descending)
+    expected = np.take_along_axis(keys, order, axis)
+    sent, options = place.laid_out(keys, layout), {"axis": axis, "descending": descending}
+    assert_same(place.get(upsweep.argsort(sent, **options)), order)
+    assert_same(place.get(upsweep.sort(sent, **options)), expected)
+    ordered, indices = upsweep.sort(sent, return_indices=True, **options)
+    assert place.get(ordered).tobytes() == expected.tobytes()
+    assert_same(place.get(indices), order)
+    assert_same(place.get(sent), keys)
+
+
+@given(st.data(), generators, shapes(), st.sampled_from([(), (3,), (2, 5), (0,)]))
+def test_values_and_out(place, data, random, shape, value_shape):
+    keys, axis = make_keys(random, shape, "float32"), data.draw(st.integers(0, len(shape) - 1))
+    values = items(random, shape + value_shape, "int8", -99, 99)
+    order = stable_order(keys, axis, False)
+    spread = order.reshape(shape + (1,) * len(value_shape))
+    expected = [np.take_along_axis(keys, order, axis), np.take_along_axis(values, spread, axis)]
+    sent = [place.laid_out(array, data.draw(layouts)) for array in (keys, values)]
+    out = [
+        data.draw(st.sampled_from([lambda a: None, lambda a: a, place.xp.zeros_like]))(array)
+        for array in sent
+    ]
+    out.append(place.laid_out(np.zeros(shape, "int32"), data.draw(layouts)))
+    results = upsweep.sort(*sent, axis=axis, out=tuple(out), return_indices=True)
+    for result, target, right in zip(results, out, [*expected, order.astype("int32")], strict=True):
+        assert target is None or result is target
+        assert_same(place.get(result), right)
+
+
+@given(st.data(), generators, st.integers(0, 40), st.booleans(), st.booleans(), st.booleans())
+def test_segments(place, data, random, length, descending, as_ranges, check):
+    keys, offsets = make_keys(random, length, "float32"), data.draw(cuts(length))
+    live = data.draw(st.none() | st.integers(0, length))
+    order = np.arange(length)
+    for begin, end in itertools.pairwise(np.minimum(offsets, length if live is None else live)):
+        order[begin:end] = begin + stable_order(keys[begin:end], 0, descending)
+    bounds = place.laid_out(offsets, data.draw(layouts))
+    if as_ranges:
+        bounds = (place.send(offsets[:-1][::-1]), place.send(offsets[1:][::-1]))
+    options = {"offsets": bounds, "descending": descending, "check": check}
+    sent, values = place.send(keys), place.send(np.arange(length) * 2)
+    count = None if live is None else place.send(np.array(live))
+    results = upsweep.sort(sent, values, return_indices=True, live=count, **options)
+    for result, expected in zip(results, [keys[order], order * 2, order], strict=True):
+        assert_same(place.get(result), expected)
+    if live is None:
+        assert_same(place.get(upsweep.argsort(sent, **options)), order)
+    upsweep.synchronize()
+
+
+def test_live_alone(place):
+    keys, order = upsweep.sort(place.send(np.array([5, 3, 4, 1])), live=3, return_indices=True)
+    assert (place.get(keys).tolist(), place.get(order).tolist()) == ([3, 4, 5, 1], [1, 2, 0, 3])
+
+
+@pytest.mark.parametrize("layout", ["dense", "strided"])
+def test_out_keeps_what_lies_outside_the_segments(place, layout):
+    out = place.laid_out(np.full(5, -1), layout)
+    upsweep.sort(place.send(np.array([9, 8, 7, 6, 5])), offsets=[1, 4], out=out)
+    assert place.get(out).tolist() == [-1, 6, 7, 8, -1]
+
+
+def test_outputs_that_replace_the_other_input(place):
+    keys, values = place.send(np.array([3, 1, 2])), place.send(np.array([30, 10, 20]))
+    upsweep.sort(keys, values, out=(values, keys))
+    assert (place.get(values).tolist(), place.get(keys).tolist()) == ([1, 2, 3], [10, 20, 30])
+    upsweep.sort(keys, descending=True, return_indices=True, out=(None, keys))
+    assert place.get(keys).tolist() == [2, 1, 0]
+
+
+def test_keys_that_are_their_own_values(place):
+    keys = place.send(np.array([3, 1, 2]))
+    _, values = upsweep.sort(keys, keys, out=(keys, None))
+    assert place.get(keys).tolist() == place.get(values).tolist() == [1, 2, 3]
+
+
+@given(generators, st.integers(0, 32), st.integers(0, 32))
+def test_bits(place, random, one, other):
+    keys, (begin, end) = random.integers(0, 2**32, 50), sorted((one, other))
+    order = np.argsort(keys % 2**end >> begin, kind="stable")
+    sent = place.send(keys.astype("uint32"))
+    assert_same(place.get(upsweep.argsort(sent, bits=(begin, end))), order)
+
+
+def test_long_rows(place):
+    keys = np.random.default_rng(1).normal(size=(16, 128256) if place.on_gpu else (2, 50000))
+    keys = keys.astype("float32")
+    ordered, order = upsweep.sort(place.send(keys), descending=True, return_indices=True)
+    assert_same(place.get(order), np.argsort(-keys, kind="stable"))
+    assert_same(place.get(ordered), -np.sort(-keys))
