@@ -1,6 +1,8 @@
 # Short ways into the CMake build. docs/building.md has the rest.
 
 BUILD ?= build/local
+PYTHON ?= python3
+VENV = $(abspath $(BUILD))/venv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # These builds stay on this machine, so their kernels are for one chip: its own, if it has a GPU.
@@ -23,10 +25,18 @@ demo:
 	$(COMPILE) --target csr
 	$(BUILD)/bin/csr
 
+# The Python tests also see the packages of $(PYTHON), so that they cover its PyTorch and CuPy.
+$(VENV)/ready: tests/python/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -c 'import site; print(*site.getsitepackages(), sep="\n")' \
+	    > "$$(echo $(VENV)/lib/python3*/site-packages)/host.pth"
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
 # Tests share the cores, so their idle threads must sleep rather than spin.
 test: export OMP_WAIT_POLICY = passive
-test:
-	$(CONFIGURE) $(CMAKE_FLAGS)
+test: $(VENV)/ready
+	$(CONFIGURE) -DUPSWEEP_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
 	$(COMPILE)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	@$(BUILD)/bin/graphblas_cumsum | grep '^Running on'

@@ -5,9 +5,11 @@ calls, the wait for the GPU included. Results are compared before they are timed
 """
 
 import importlib
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -54,22 +56,31 @@ def require(right: Any, case: str) -> None:
 
 def time_import() -> None:
     code = "from time import perf_counter as t; start = t(); import upsweep; print(t() - start)"
-    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
+    with tempfile.TemporaryDirectory() as cache:  # an installed package has its bytecode
+        command = [sys.executable, "-X", f"pycache_prefix={cache}", "-c", code]
+        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        runs = [float(subprocess.check_output(command, env=settings)) for _ in range(5)]
     print(f"{'import upsweep':44} {statistics.median(runs) * 1e3:10.2f} ms")
 
 
 def compare_with_c(where: str, x: Any, offsets: Any, outs: list[Any], wait: Work) -> None:
-    for name, ours, c_call in (
-        ("cumsum", partial(upsweep.cumsum, x, out=outs[0]), direct.cumsum(x, outs[1])),
-        (
-            "sort by offsets",
-            partial(upsweep.sort, x, offsets=offsets, out=outs[0], check=False),
-            direct.sort(x, offsets, outs[1]),
-        ),
-    ):
-        ours(), c_call()
-        require((outs[0] == outs[1]).all(), name)
-        compare(f"{where} {name}, {len(x)} float32", ours, "the C call", c_call, wait)
+    c_sort = direct.sort(x, offsets, outs[1])
+
+    def c_sort_and_wait() -> None:
+        c_sort()
+        wait()
+
+    sort = partial(upsweep.sort, x, offsets=offsets)
+    cases: list[tuple[str, Work, Work]] = [
+        ("cumsum with out", partial(upsweep.cumsum, x, out=outs[0]), direct.cumsum(x, outs[1])),
+        ("sort with out, unchecked", partial(sort, out=outs[0], check=False), c_sort),
+        ("sort with out", partial(sort, out=outs[0]), c_sort_and_wait),
+        ("sort", sort, c_sort_and_wait),
+    ]
+    for name, ours, c_call in cases:
+        c_call()
+        require((ours() == outs[1]).all(), name)
+        compare(f"{where} {name}, {len(x)}", ours, "the C call", c_call, wait)
 
 
 def time_numpy() -> None:

@@ -92,12 +92,14 @@ def require_fit(number: Any, code: int, name: str) -> None:
 class Call:
     """A context in which the GPU of the first array, if it has one, is current."""
 
-    __slots__ = ("check", "first", "guard", "inputs", "library", "risky", "stream")
+    __slots__ = ("check", "cut_by", "first", "guard", "inputs", "library", "risky", "stream")
 
     def __init__(self, first: Operand, check: bool = True) -> None:
         self.first, self.library, self.check = first, first.library, check
         self.inputs: list[Operand] = []
         self.risky = False  # whether the data could be bad
+        # Offsets and the length that they cut, or else whether items may be left out.
+        self.cut_by: tuple[Operand, int] | bool = False
         self.guard: Any = None
         self.stream: int | None = None
 
@@ -146,8 +148,8 @@ class Call:
             raise array.refuse_dtype("hold integers")
         return array.ready(array.type if array.type >= I32 else default)
 
-    def bounds(self, offsets: Any) -> tuple[_core.Segments, Operand | None]:
-        """The segments for an `offsets` argument, and the array if it is only one."""
+    def bounds(self, offsets: Any, length: int) -> _core.Segments:
+        """The segments for an `offsets` argument."""
         is_pair = isinstance(offsets, tuple) and len(offsets) == 2 and scalar_of(offsets[0]) is None
         parts = [self.indices(part, "offsets") for part in (offsets if is_pair else (offsets,))]
         begins, ends = parts[0], parts[-1]
@@ -157,22 +159,25 @@ class Call:
                 "with one entry more than there are segments"
             )
         if not is_pair:
-            self.reads(begins)
-            return (BY_OFFSETS, begins.type, begins.address, 0, begins.size - 1, 0, 0), begins
+            self.cut_by = self.reads(begins), length
+            return BY_OFFSETS, begins.type, begins.address, 0, begins.size - 1, 0, 0
         if begins.shape != ends.shape:
             raise ValueError(
                 f"offsets has begins of shape {begins.shape}, but ends of shape {ends.shape}"
             )
         code = begins.type if begins.type == ends.type else I64
         begins, ends = self.reads(begins.ready(code)), self.reads(ends.ready(code))
-        return (BY_RANGES, code, begins.address, ends.address, begins.size, 0, 0), None
+        self.cut_by = True
+        return BY_RANGES, code, begins.address, ends.address, begins.size, 0, 0
 
     def live(self, live: Any) -> _core.Live:
+        """Comes after `bounds`."""
         if live is None:
             return ALL_LIVE
         count = self.indices(live, "live")
         if count.size != 1:
             raise ValueError(f"live has shape {count.shape}, but must be one integer")
+        self.cut_by = True
         return self.reads(count).address, count.type
 
     def reports_errors(self) -> bool:
@@ -181,17 +186,16 @@ class Call:
             return True
         return bool(self.check) and not self.library.is_capturing()
 
-    def may_leave_gaps(self, offsets: Operand | None, length: int, live: Any) -> bool:
-        """Whether some of `length` items may go unwritten. It may say so rather than find out."""
-        if not self.risky:
-            return False
-        cheap = CHEAP_HOST_COPY_BYTES if self.stream is None else CHEAP_GPU_COPY_BYTES
-        if offsets is None or live is not None or self.first.size * self.first.item_bytes < cheap:
-            return True
-        if not self.reports_errors():
-            return True
-        ends = offsets.array[:: max(offsets.size - 1, 1)]
-        return not hasattr(ends, "tolist") or ends.tolist() != [0, length]
+    def may_leave_gaps(self) -> bool:
+        """Whether some items may go unwritten. It says so unless finding out is worth its cost."""
+        if isinstance(self.cut_by, tuple):
+            offsets, length = self.cut_by
+            cheap = CHEAP_HOST_COPY_BYTES if self.stream is None else CHEAP_GPU_COPY_BYTES
+            self.cut_by = True
+            is_large = self.first.size * self.first.item_bytes >= cheap
+            if is_large and self.reports_errors() and hasattr(offsets.array, "tolist"):
+                self.cut_by = offsets.array[:: max(offsets.size - 1, 1)].tolist() != [0, length]
+        return self.cut_by
 
     def run(self, function: Callable[..., int], *arguments: Any) -> None:
         try:

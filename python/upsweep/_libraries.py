@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from ._types import C64, I32, I64, NAMES, NO_TYPE, widened
+from ._core import plain_scan
+from ._types import C64, I32, I64, NAMES, NO_TYPE, PRODUCT, widened
 
 TYPE_CHECKING = False  # importing typing would take longer than all of this package
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 HOST = -1
+SUM_TYPES = [widened(code, I64) for code in range(len(NAMES))]
 
 
 class Library:
@@ -25,13 +27,12 @@ class Library:
     # What `_core` can read of an array, without ordering any stream.
     export: Callable[[Any], object]
 
-    def __init__(self, xp: Any, dtypes: Any = None) -> None:
+    def __init__(self, xp: Any, find_dtype: Callable[[str], Any] | None = None) -> None:
         self.xp = xp
         self.name: str = xp.__name__.partition(".")[0]
         self.export = export_and_wait
-        self.dtypes = [getattr(dtypes or xp, name, None) for name in NAMES]
-        self.plain_types: dict[Any, int] = {}
-        self.sum_types = [widened(code, I64) for code in range(len(NAMES))]
+        find_dtype = find_dtype or (lambda name: getattr(xp, name, None))
+        self.dtypes = [find_dtype(name) for name in NAMES]
 
     def type_of(self, dtype: Any) -> int:
         matches = (c for c, known in enumerate(self.dtypes) if known is not None and known == dtype)
@@ -103,8 +104,8 @@ class MutableLibrary(Library):
 
     is_foreign = False
 
-    def __init__(self, xp: Any, dtypes: Any = None) -> None:
-        super().__init__(xp, dtypes)
+    def __init__(self, xp: Any, find_dtype: Callable[[str], Any] | None = None) -> None:
+        super().__init__(xp, find_dtype)
         self.plain_types = {
             dtype: code for code, dtype in enumerate(self.dtypes) if dtype is not None
         }
@@ -134,22 +135,46 @@ class MutableLibrary(Library):
     def empty_like(self, array: Any, code: int) -> Any:
         return self.xp.empty(array.shape, self.dtypes[code])
 
-
-class NumPyDtypes:
-    """NumPy and CuPy share their dtypes. bfloat16 is there once ml_dtypes has been imported."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return sys.modules["numpy"].dtype(name)
-        except TypeError:
+    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
+        """The shortcut for dense arrays and no options. None if the full checks are needed."""
+        code = self.plain_type(x)
+        if not code or (stream := self.plain_stream(x)) == HOST:
             return None
+        try:
+            if out is None:
+                out_code = SUM_TYPES[code] if op <= PRODUCT else code
+                result = self.empty_like(x, out_code)
+                if axis is None and x.ndim != 1:
+                    result = result.ravel()
+            elif out_code := self.plain_type(out):
+                result = out
+            else:
+                return None
+            export = self.export
+            source, target = export(x), export(result)
+        except (BufferError, RuntimeError):  # sparse, say
+            return None
+        if not plain_scan(stream, source, code, target, out_code, axis, op, exclusive, back):
+            return None
+        if out is not None:
+            self.note_write(out)
+        return result
 
 
-class NumPy(MutableLibrary):
+def numpy_dtype(name: str) -> Any:
+    """bfloat16 is there once ml_dtypes has been imported."""
+    try:
+        return sys.modules["numpy"].dtype(name)
+    except TypeError:
+        return None
+
+
+class NumPyLike(MutableLibrary):
+    """CuPy has NumPy's dtypes and functions."""
+
     def __init__(self, xp: Any) -> None:
-        super().__init__(xp, NumPyDtypes())
+        super().__init__(xp, numpy_dtype)
         self.plain_class = xp.ndarray
-        self.export = lambda array: array
 
     def type_of(self, dtype: Any) -> int:
         code = self.plain_types.get(dtype)
@@ -159,8 +184,18 @@ class NumPy(MutableLibrary):
 
     def dtype_of(self, code: int) -> Any:
         if self.dtypes[code] is None:
-            self.dtypes[code] = getattr(NumPyDtypes(), NAMES[code])
+            self.dtypes[code] = numpy_dtype(NAMES[code])
         return super().dtype_of(code)
+
+    def placement(self, like: Any) -> dict[str, Any]:
+        return {}
+
+
+class NumPy(NumPyLike):
+    def __init__(self, xp: Any) -> None:
+        super().__init__(xp)
+        self.export = xp.asarray
+        self.allocate = xp.empty
 
     def adopt(self, array: Any, name: str) -> Any:
         if type(array) is not self.plain_class:
@@ -184,19 +219,23 @@ class NumPy(MutableLibrary):
     def is_literal(self, array: Any) -> bool:
         return bool(array.dtype.isnative)
 
-    def placement(self, like: Any) -> dict[str, Any]:
-        return {}
+    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
+        """The same without streams or exports, whose calls would outlast a small scan."""
+        code = self.plain_types.get(x.dtype, NO_TYPE)
+        if out is not None:
+            out_code = self.plain_type(out)
+        elif out_code := SUM_TYPES[code] if op <= PRODUCT else code:
+            out = self.allocate(x.size if axis is None else x.shape, self.dtypes[out_code])
+        done = out_code and plain_scan(None, x, code, out, out_code, axis, op, exclusive, back)
+        return out if done else None
 
 
-class CuPy(NumPy):
+class CuPy(NumPyLike):
     def __init__(self, xp: Any) -> None:
         super().__init__(xp)
         self.export = lambda array: array.__dlpack__(stream=-1)
         self.get_device = xp.cuda.runtime.getDevice
         self.get_stream = xp.cuda.get_current_stream
-
-    def adopt(self, array: Any, name: str) -> Any:
-        return array
 
     def enter(self, device: int) -> Any:
         return None if device == self.get_device() else entered(self.xp.cuda.Device(device))

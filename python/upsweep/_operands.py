@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from . import _core
-from ._libraries import HOST, MutableLibrary, library_of
+from ._libraries import HOST, library_of
 from ._types import NAMES, PART_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
     from typing import Any
 
     from ._libraries import Library
@@ -65,9 +64,8 @@ class Operand:
         self.shape: tuple[int, ...] = tuple(array.shape)
         self.dtype = array.dtype
         self.type = library.type_of(self.dtype)
-        self.dense = (
-            dense and not self.address % PART_BYTES[self.type] and library.is_literal(array)
-        )
+        is_literal = not self.type or library.is_literal(array)
+        self.dense = dense and is_literal and not self.address % PART_BYTES[self.type]
 
     def derive(self, array: Any) -> Operand:
         return Operand(self.library, array, self.name)
@@ -162,71 +160,3 @@ def require_together(other: Operand, first: Operand) -> None:
             f"{other.name} is a {other.library.name} array, "
             f"but {first.name} is a {first.library.name} one"
         )
-
-
-def output(array: Any, first: Operand, shape: tuple[int, ...], name: str = "out") -> Operand:
-    """Checks an array that the caller gave for a result."""
-    library = library_of(array)
-    if library.is_foreign or not isinstance(array, library.plain_class):
-        raise TypeError(
-            f"{name} is a {type(array).__name__}, but must be a NumPy, PyTorch or CuPy array"
-        )
-    out = operand(array, name)
-    require_together(out, first)
-    if library is not first.library:
-        raise TypeError(
-            f"{name} is a {library.name} array, but {first.name} is a {first.library.name} one"
-        )
-    if out.shape != shape:
-        raise ValueError(f"{name} has shape {out.shape}, but must have {shape}")
-    if not out.writable:
-        raise ValueError(f"{name} is read-only")
-    return out
-
-
-class Result:
-    """The memory that a call writes one result to: `out` itself if that will do.
-
-    It may replace `source`, but must keep clear of the `others`. The call may work with one axis
-    moved, as `move` says, and `shape` is as the call sees it. If it may leave items unwritten,
-    `backdrop` makes a new array, of a given type, of what those should hold.
-    """
-
-    __slots__ = ("move", "out", "space")
-
-    def __init__(
-        self,
-        source: Operand,
-        shape: tuple[int, ...],
-        code: int,
-        out: Operand | None = None,
-        others: Iterable[Operand] = (),
-        move: tuple[int, int] = (0, 0),
-        backdrop: Callable[[int], Operand] | None = None,
-        alignment: int = 1,
-    ) -> None:
-        self.out, self.move = out, move
-        if out is None:
-            self.space = backdrop(code) if backdrop else source.empty(shape, code)
-            return
-        seen = out.moved(*move)
-        clashes = any(seen.overlaps(other) for other in others) or (
-            seen.overlaps(source) and not seen.replaces(source)
-        )
-        if seen.is_ready(code, alignment) and not clashes:
-            self.space, self.out = seen, None
-            assert isinstance(out.library, MutableLibrary)
-            out.library.note_write(out.array)
-        else:
-            self.space = seen.copy(code) if backdrop else seen.empty(shape, code)
-
-    def finish(self, given: Any = None) -> Any:
-        """The array to return, once the call is made. `given` is the caller's `out`, if any."""
-        if given is not None and self.out is None:
-            return given
-        result = self.space.moved(self.move[1], self.move[0])
-        if self.out is None:
-            return result.ready().array
-        assert isinstance(self.out.library, MutableLibrary)
-        self.out.library.assign(self.out.array, result.array)
-        return given

@@ -6,10 +6,11 @@ import struct
 from math import prod
 
 from . import _core
-from ._call import ONE_SEGMENT, Call, parse_dtype, require_fit, scalar_of
+from ._call import ALL_LIVE, ONE_SEGMENT, Call, parse_dtype, require_fit, scalar_of
 from ._libraries import HOST, shortcut_of_class
-from ._operands import Operand, Result, operand, output, resolve_axis
+from ._operands import Operand, operand, resolve_axis
 from ._operator import Operator, c_type, describe_operator
+from ._results import Result, output
 from ._types import (
     AND,
     BOOL,
@@ -48,35 +49,6 @@ NO_OPERATOR = (None, None, 0, 0)
 NO_INIT = (None, NO_TYPE)
 
 
-def plain_scan(x: Any, out: Any, axis: Any, op: int, exclusive: bool, reverse: bool) -> Any:
-    """The shortcut for dense arrays and no options. None if the full checks are needed."""
-    library = shortcut_of_class.get(type(x))
-    if library is None:
-        return None
-    code = library.plain_type(x)
-    if not code or (stream := library.plain_stream(x)) == HOST:
-        return None
-    try:
-        if out is None:
-            out_code = library.sum_types[code] if op <= PRODUCT else code
-            result = library.empty_like(x, out_code)
-            if axis is None and x.ndim != 1:
-                result = result.ravel()
-        elif out_code := library.plain_type(out):
-            result = out
-        else:
-            return None
-        export = library.export
-        source, target = export(x), export(result)
-    except (BufferError, RuntimeError):  # sparse, say
-        return None
-    if not _core.plain_scan(stream, source, code, target, out_code, axis, op, exclusive, reverse):
-        return None
-    if out is not None:
-        library.note_write(out)
-    return result
-
-
 def cumsum(x: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
     """Running sums, by the rules of `numpy.cumsum`, as an array of x's library and device.
 
@@ -89,8 +61,10 @@ def cumsum(x: Any, axis: int | None = None, dtype: Any = None, out: Any = None) 
     array([[1., 2.],
            [4., 6.]])
     """
-    if dtype is None and (result := plain_scan(x, out, axis, SUM, False, False)) is not None:
-        return result
+    if dtype is None and (library := shortcut_of_class.get(type(x))):
+        result = library.plain_scan(x, out, axis, SUM, False, False)
+        if result is not None:
+            return result
     source = operand(x, "x").require_numbers()
     with Call(source) as call:
         job = Scan(call, source, axis, SUM, out)
@@ -153,8 +127,8 @@ def scan(
         raise mistake(f"op is {op!r}, but must be an Operator or one of {', '.join(OPS)}")
     exclusive, reverse = bool(exclusive), bool(reverse)
     is_plain = init is offsets is keys is decay is dtype is live is None and not return_totals
-    if is_plain and isinstance(operation, int):
-        result = plain_scan(x, out, axis, operation, exclusive, reverse)
+    if is_plain and type(operation) is int and (library := shortcut_of_class.get(type(x))):
+        result = library.plain_scan(x, out, axis, operation, exclusive, reverse)
         if result is not None:
             return result
 
@@ -215,15 +189,14 @@ class Scan:
         self.out = None if out is None else output(out, x, self.x.shape).require_numbers()
         self.length = self.shape[self.axis]
         self.segments: _core.Segments = ONE_SEGMENT
-        self.offsets: Operand | None = None
-        self.live: Any = None
+        self.live = ALL_LIVE
 
     def cut(self, offsets: Any, keys: Any, live: Any) -> None:
-        self.live = live
         if offsets is not None and keys is not None:
             raise ValueError("offsets and keys are both given, but a scan takes only one of them")
         if offsets is not None:
-            self.segments, self.offsets = self.call.bounds(offsets)
+            self.segments = self.call.bounds(offsets, self.length)
+        self.live = self.call.live(live)
         if keys is not None:
             runs = self.call.companion(keys, "keys").require_numbers()
             if runs.shape != (self.length,):
@@ -265,7 +238,6 @@ class Scan:
 
     def run(self, code: int, init: Any = None, decay: Any = None, with_totals: bool = False) -> Any:
         call, axis, shape = self.call, self.axis, self.shape
-        live = call.live(self.live)
         outer, columns = prod(shape[:axis]), prod(shape[axis + 1 :])
         move = (0, 0)
         # Segments and `live` cut every line alike, so the lines become columns.
@@ -280,7 +252,7 @@ class Scan:
             op, read_as, alignment = SUM, code, custom[3]
             if self.exclusive and init is None:
                 raise ValueError("exclusive is set, but an Operator has no identity: give init")
-        source = self.x.moved(*move).ready(read_as, alignment)
+        source = call.reads(self.x.moved(*move).ready(read_as, alignment))
 
         counted = segments[0] == BY_OFFSETS
         per_segment = (
@@ -297,12 +269,10 @@ class Scan:
             starts = self.operand_like(init, "init", code, per_segment).moved(*totals_move)
             inits = call.reads(starts.ready(code, alignment)).address
         if decay is not None:
-            factors = self.operand_like(decay, "decay", code, shape).moved(*move)
-            decays = call.reads(factors.ready(code)).address
+            factors = self.operand_like(decay, "decay", code, call.first.shape)
+            decays = call.reads(factors.reshaped(shape).moved(*move).ready(code)).address
 
-        gaps = call.may_leave_gaps(self.offsets, self.length, self.live)
-        copy = source.copy if gaps else None
-        result = Result(source, source.shape, code, self.out, call.inputs, move, copy, alignment)
+        result = Result(call, source, code, self.out, move, alignment=alignment)
         totals = None
         if with_totals:
             self.require_counted_segments("return_totals is set")
@@ -310,20 +280,21 @@ class Scan:
             if counted:
                 seen.insert(move[1], seen.pop(move[0]))
             # An Operator leaves an empty segment's total unwritten, and bad offsets leave them all.
-            unwritten = custom is not NO_OPERATOR or (call.risky and not call.reports_errors())
-            zeros = (lambda code: source.full(tuple(seen), 0, code)) if unwritten else None
-            totals = Result(source, tuple(seen), code, move=totals_move, backdrop=zeros)
+            if custom is not NO_OPERATOR or (call.risky and not call.reports_errors()):
+                totals = source.full(tuple(seen), 0, code)
+            else:
+                totals = source.empty(tuple(seen), code)
 
         if outer and columns:
             types = (read_as, code) if custom is NO_OPERATOR else (NO_TYPE, NO_TYPE)
             call.run(
                 _core.scan,
-                *(segments, live, source.address, types[0], result.space.address, types[1]),
+                *(segments, self.live, source.address, types[0], result.space.address, types[1]),
                 *(outer * self.length, columns, op, custom, self.exclusive, self.reverse),
-                *(first, inits, totals.space.address if totals else 0, decays),
+                *(first, inits, totals.address if totals else 0, decays),
             )
         scanned = result.finish(self.given_out)
-        return (scanned, totals.finish()) if totals else scanned
+        return (scanned, totals.moved(*totals_move[::-1]).ready().array) if totals else scanned
 
 
 def offsets(counts: Any, *, dtype: Any = None, out: Any = None, check: bool = True) -> Any:
@@ -355,11 +326,11 @@ def offsets(counts: Any, *, dtype: Any = None, out: Any = None, check: bool = Tr
         if not BOOL <= source.type <= U64:
             raise source.refuse_dtype("hold integers")
 
-        source = source.ready()
+        source = call.reads(source.ready())
         wide = code if converts(source.type, code) else I64
         if wide != code and not call.reports_errors():
             raise source.refuse_dtype(f"be no wider than {NAMES[code]} in a call that cannot wait")
-        result = Result(source, shape, wide, target)
+        result = Result(call, source, wide, target, shape=shape)
         call.run(
             _core.offsets, source.address, source.type, result.space.address, wide, source.size
         )

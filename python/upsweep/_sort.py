@@ -7,7 +7,8 @@ from math import prod
 from . import _core
 from ._call import ALL_LIVE, ANY_OWN_SCRATCH, ONE_SEGMENT, OWN_SCRATCH, Call
 from ._libraries import HOST, shortcut_of_class
-from ._operands import Operand, Result, as_index, operand, output, require_together, resolve_axis
+from ._operands import Operand, as_index, operand, require_together, resolve_axis
+from ._results import Result, output
 from ._types import BOOL, BY_ROWS, F64, I32, I64, NO_TYPE, U32
 
 TYPE_CHECKING = False
@@ -205,17 +206,15 @@ class Sort:
                 f"keys has shape {self.keys.shape}, but offsets and live need one dimension"
             )
         length = self.keys.shape[move[0]]
-        segments, bounds = (rows_of(length), None) if offsets is None else call.bounds(offsets)
+        segments = rows_of(length) if offsets is None else call.bounds(offsets, length)
         live_count = call.live(live)
-        gaps = call.may_leave_gaps(bounds, length, live)
 
         sources = [call.reads(array.moved(*move).ready()) for array in self.carried or [self.keys]]
         keys = sources[0]
-        results = []
-        for source, (_, target) in zip(sources[: len(self.carried)], outs, strict=False):
-            others = [array for array in call.inputs if array is not source]
-            copy = source.copy if gaps else None
-            results.append(Result(source, source.shape, source.type, target, others, move, copy))
+        results = [
+            Result(call, sources[index], sources[index].type, outs[index][1], move)
+            for index in range(len(self.carried))
+        ]
         addresses = [result.space.address for result in results]
         values = (0, 0, 0)
         if len(sources) == 2 and sources[1].size * sources[1].item_bytes:
@@ -225,8 +224,7 @@ class Sort:
         if with_indices:
             target = outs[-1][1]
             code = keys.library.default_integer() if target is None else target.type
-            backdrop = self.positions if gaps else None
-            results.append(Result(keys, keys.shape, code, target, call.inputs, move, backdrop))
+            results.append(Result(call, keys, code, target, move, backdrop=self.positions))
             indices = (results[-1].space.address, code)
 
         call.run(

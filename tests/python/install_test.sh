@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the package from a Git URL, and from a wheel built from the sdist, and runs each outside
-# the checkout. To be quick, these builds are unoptimised and hold one kernel.
+# the checkout. To be quick, these builds are barely optimised and hold one kernel.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -10,7 +10,7 @@ unset PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1
 python3 -m venv venv
 PATH=$work/venv/bin:$PATH
-quick=(--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O0
+quick=(--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-Og
        --config-settings=cmake.define.UPSWEEP_CUDA_ARCHITECTURES=90
        --config-settings=cmake.define.UPSWEEP_KERNELS=^segments)
 

@@ -187,6 +187,12 @@ def test_decay(place, axis, factor_shape):
     assert_same(place.get(result), np.stack(list(steps)[1:], axis))
 
 
+def test_decay_of_a_flattened_array(place):
+    x = place.send(np.ones((2, 2)))
+    result = upsweep.scan(x, axis=None, decay=place.send(np.array([0.5, 2])))
+    assert place.get(result).tolist() == [1, 3, 2.5, 6]
+
+
 def test_totals_carry_into_the_next_chunk(place):
     x = np.arange(24).reshape(4, 6)
     first, totals = upsweep.scan(place.send(x[:, :2]), return_totals=True)
