@@ -8,7 +8,12 @@
 #include "algebra/order.h"
 #include "cpu/lookahead.h"
 
+/* For functions whose constant arguments select their code. A debug build would fold nothing. */
+#ifdef __OPTIMIZE__
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE static inline
+#endif
 
 /* What vector code can scan. Flipping bits on the way in and out makes "and" of "or", and min and
  * the signed forms of max. */

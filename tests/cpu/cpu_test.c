@@ -179,13 +179,14 @@ static void same_bits(void)
     enum { N = CPU_STREAM_BYTES / sizeof(float) + 1000, ROOM = N + 32 };
     float *in = random_fractions(N), *first = allocate(N, sizeof *first);
     float *out = allocate(ROOM, sizeof *out);
+    /* Near the end, NaNs of both signs meet. */
+    for (int i = 0; i < 64; i++)
+        in[N - 3 * CPU_BLOCK_BYTES / sizeof(float) + 5 * i] = scramble(i) % 2 ? NAN : -NAN;
     for (int form = 0; form < 4; form++) {
-        usw_scan_args args = {.in = first, .out = first, .n = N, .type = USW_F32};
+        usw_scan_args args = {.in = in, .out = first, .n = N, .type = USW_F32};
         args.exclusive = form % 2;
         args.segments = form < 2 ? (usw_segments){0} : usw_by_rows(N / 8);
-        memcpy(first, in, N * sizeof *in);
         EXPECT(usw_scan(usw_cpu(1), &args) == USW_OK);
-        args.in = in;
         for (int shift = 1 + form; shift <= 16; shift += 4) {
             args.out = out + shift;
             out[shift - 1] = out[shift + N] = -1;
@@ -241,6 +242,62 @@ static void nested_ties(void)
     }
 }
 
+/* Doubles that are scaled by value, up to where their range overflows or vanishes. */
+static void crowded_reals(void)
+{
+    static const double outliers[] = {1, 0x1p-1074, 0x1p1023, INFINITY};
+    static const double sizes[] = {1, 0x1p-1060, 0x1p1022};
+    enum { N = 16 * CPU_TILE_ITEMS };
+    double *keys = allocate(N, sizeof *keys), *sorted = allocate(N, sizeof *sorted);
+    int32_t *order = allocate(N, sizeof *order);
+    for (int form = 0; form < 4 * 3 * 2 * 2; form++) {
+        int length = form % 2 ? N : CPU_TILE_ITEMS;
+        double direction = form / 2 % 2 ? -1 : 1, outlier = outliers[form / 4 % 4];
+        for (int i = 0; i < N; i++)
+            keys[i] = i % 1000 < 2 ? (i % 2 ? outlier : -outlier)
+                                   : ((double)(scramble(i) % 20001) / 10000 - 1) * sizes[form / 16];
+        EXPECT(usw_sort(usw_cpu(2), &(usw_sort_args){.keys = keys,
+                                                     .keys_out = sorted,
+                                                     .n = N,
+                                                     .key_type = USW_F64,
+                                                     .indices_out = order,
+                                                     .index_type = USW_I32,
+                                                     .descending = direction < 0,
+                                                     .segments = usw_by_rows(length)}) == USW_OK);
+        for (int i = 0; i < N; i++) {
+            EXPECT(order[i] / length == i / length && sorted[i] == keys[order[i]]);
+            EXPECT(i % length == 0 || direction * sorted[i - 1] < direction * sorted[i] ||
+                   (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
+        }
+    }
+    free(keys);
+    free(sorted);
+    free(order);
+}
+
+/* So that a sum cut into calls, each starting from the totals before it, never falls. */
+static void initial_value_comes_last(void)
+{
+    float *in = random_fractions(ITEMS), *plain = allocate(ITEMS, sizeof *plain);
+    float *out = allocate(ITEMS, sizeof *out), init = 12345.678F, total = 0;
+    usw_scan_args args = {.in = in, .out = plain, .n = ITEMS, .type = USW_F32};
+    EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK);
+    args.inits = &init;
+    args.out = out;
+    for (int exclusive = 0; exclusive < 2; exclusive++) {
+        args.exclusive = exclusive;
+        EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK);
+        for (int i = 0; i < ITEMS; i++)
+            EXPECT(out[i] == init + (i < exclusive ? 0 : plain[i - exclusive]));
+    }
+    args.out = NULL;
+    args.totals = &total;
+    EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK && total == init + plain[ITEMS - 1]);
+    free(in);
+    free(plain);
+    free(out);
+}
+
 static void text_only(void)
 {
     const usw_type_text word = {"int", sizeof(int), alignof(int)};
@@ -291,6 +348,8 @@ int main(int argc, char **argv)
                  {"same_bits", same_bits},
                  {"accuracy", accuracy},
                  {"nested_ties", nested_ties},
+                 {"crowded_reals", crowded_reals},
+                 {"initial_value_comes_last", initial_value_comes_last},
                  {"text_only", text_only},
                  {"unknown_instruction_set", unknown_instruction_set}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)

@@ -125,6 +125,25 @@ ALWAYS_INLINE vector combine(algebra kind, vector a, vector b)
     }
 }
 
+ALWAYS_INLINE bool has_doubles(algebra kind)
+{
+    return kind == SUM_F64 || kind == SUM_C128 || kind == PRODUCT_F64 || kind == DECAY_F64;
+}
+
+/* Which of two NaNs survives depends on the order of the operands, which the compiler is free to
+ * choose differently in a fold and in a scan. So a prefix only ever holds one kind. */
+ALWAYS_INLINE vector with_one_nan(algebra kind, vector lanes)
+{
+    f32_vector f32 = (f32_vector)lanes;
+    f64_vector f64 = (f64_vector)lanes;
+    if (is_exact(kind))
+        return lanes;
+    if (has_doubles(kind))
+        return blend_bits((vector)(f64 != f64), (vector)((u64_vector){0} + (0x7ff8ULL << 48)),
+                          lanes);
+    return blend_bits((vector)(f32 != f32), splat(0x7fc00000), lanes);
+}
+
 /* What a float sum a + b loses to rounding, exactly (Knuth's two-sum); neutral if that is nothing,
  * or if the sum is not finite. */
 ALWAYS_INLINE vector rounding_loss(algebra kind, vector a, vector b)
@@ -133,7 +152,7 @@ ALWAYS_INLINE vector rounding_loss(algebra kind, vector a, vector b)
     vector kept_b = combine(kind, sum, a ^ sign), kept_a = combine(kind, sum, kept_b ^ sign);
     vector loss = combine(kind, combine(kind, a, kept_a ^ sign), combine(kind, b, kept_b ^ sign));
     vector size = loss & ~sign;
-    vector usable = kind == SUM_F64 || kind == SUM_C128
+    vector usable = has_doubles(kind)
                         ? (vector)(((f64_vector)size > 0) & ((f64_vector)size < (double)INFINITY))
                         : (vector)(((f32_vector)size > 0) & ((f32_vector)size < INFINITY));
     return blend_bits(usable, loss, sign);

@@ -16,7 +16,7 @@ enum {
     GROUP_BITS = CPU_SIZE(NETWORK_VECTORS == 16 ? 4 : 3, 2),
     GROUP_VECTORS = 1 << GROUP_BITS,
     GROUP_WORDS = GROUP_VECTORS * WORDS,
-    /* The last stages of such a merge run in registers again, on fewer, to waste less on padding.
+    /* A merge ends in registers again, on fewer vectors, to waste less on padding.
      */
     FINISH_BITS = GROUP_BITS - 1,
     FINISH_VECTORS = 1 << FINISH_BITS,
@@ -258,10 +258,12 @@ ALWAYS_INLINE bool sort_pack(const network_job *job, size_t *segment, uint32_t b
 {
     const int count = 1 << segment_bits;
     const uint32_t room = PACK_VECTORS * WORDS / count, *ends = job->ends + *segment;
+    if (ends[0] - begin > room)
+        return false;
     uint32_t excess = 0;
     UNROLLED
-    for (int i = 0; i < count; i++)
-        excess |= room - (ends[i] - (i ? ends[i - 1] : begin));
+    for (int i = 1; i < count; i++)
+        excess |= room - (ends[i] - ends[i - 1]);
     if (excess >> 31)
         return false;
     sort_short(job, *segment, begin, segment_bits, PACK_BITS, WORD_BITS);
@@ -280,15 +282,14 @@ static void sort_mixed(const network_job *given)
             continue;
         }
         fetch_up_to(&job, &fetched, begin + length);
-        if (length > WORDS || !sort_pack(&job, &segment, begin, PACK_BITS)) {
-            if ((PACK_BITS > 2 && sort_pack(&job, &segment, begin, 2)) ||
-                sort_pack(&job, &segment, begin, 1))
-                continue;
-            if (length <= WORDS)
-                sort_short(&job, segment++, begin, 0, 0, WORD_BITS);
-            else
-                sort_pack(&job, &segment, begin, 0);
-        }
+        if (sort_pack(&job, &segment, begin, PACK_BITS) ||
+            (PACK_BITS > 2 && sort_pack(&job, &segment, begin, 2)) ||
+            sort_pack(&job, &segment, begin, 1))
+            continue;
+        if (length <= WORDS)
+            sort_short(&job, segment++, begin, 0, 0, WORD_BITS);
+        else
+            sort_pack(&job, &segment, begin, 0);
     }
 }
 

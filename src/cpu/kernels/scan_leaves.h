@@ -66,14 +66,14 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
         vector sum = restart ? neutral(kind) : load_lane(kind, prefix);
         vector loss = restart ? neutral(kind) : load_lane(kind, prefix + bytes);
         vector step = combine(kind, loss, load_lane(kind, total));
-        store_lane(kind, prefix, combine(kind, sum, step));
+        store_lane(kind, prefix, with_one_nan(kind, combine(kind, sum, step)));
         store_lane(kind, prefix + bytes, rounding_loss(kind, sum, step));
         return;
     }
     for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
         vector items = load_some(total + at, row_bytes - at) ^ flip;
-        store(prefix + at,
-              (restart ? items : combine(kind, load(prefix + at) ^ flip, items)) ^ flip);
+        items = restart ? items : combine(kind, load(prefix + at) ^ flip, items);
+        store(prefix + at, with_one_nan(kind, items) ^ flip);
     }
 }
 
