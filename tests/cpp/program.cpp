@@ -26,7 +26,7 @@ using minimum = lib::Min;
 using maximum = lib::Max;
 #endif
 
-enum { N = 2500, SEGMENTS = 40 };
+constexpr int N = 2500, SEGMENTS = 40;
 enum style { TWO_PHASE, OWN_SCRATCH, CALLERS_SCRATCH, RECORDED };
 
 static style now;
