@@ -26,7 +26,7 @@ static named_buffer *find_buffer(const usw_graph *graph, const char *name)
 
 static uintptr_t moved_address(const usw_graph *graph, uintptr_t at)
 {
-    for (int i = 0; i < graph->buffer_count; i++) {
+    for (int i = 0; at && i < graph->buffer_count; i++) {
         const named_buffer *buffer = &graph->buffers[i];
         if (buffer->place.begin <= at && at < buffer->place.end)
             return buffer->wanted + (at - buffer->place.begin);

@@ -1,6 +1,8 @@
 /* What <upsweep.hpp> has that CUB has not: its operators, types and errors.
  *
  * usage: extras cpu|sim|gpu */
+#define CUDA_API_PER_THREAD_DEFAULT_STREAM /* as nvcc --default-stream per-thread does */
+
 #include <functional>
 
 #include <upsweep.hpp>
@@ -134,9 +136,11 @@ static void errors_are_returned()
     CHECK(items.read() == vector<int>({3, 8, 14}));
 }
 
+/* NOLINTNEXTLINE(bugprone-exception-escape): one that escapes fails the test. */
 int main(int argc, char **argv)
 {
     start(argc, argv);
+    CHECK(upsweep::detail::queue_of(nullptr).handle == cudaStreamPerThread);
     chained_and_widened();
     users_operator_and_equality();
     enums_as_keys();

@@ -78,7 +78,8 @@ static void expect(int line, const array<T> &found, const std::vector<T> &expect
         digest = digest * 1000003 + ((const unsigned char *)items.data())[i];
     if (now == TWO_PHASE)
         printf("line %d: %016llx\n", line, (unsigned long long)digest);
-    if (memcmp((const void *)items.data(), (const void *)expected.data(), items.size() * sizeof(T)))
+    if (memcmp((const void *)items.data(), (const void *)expected.data(),
+               items.size() * sizeof(T)) != 0)
         check_failed("the result is the plain loop's", __FILE__, line);
 }
 
@@ -275,6 +276,7 @@ static void on_a_stream()
     EXPECT(a.key_out, a.sorted_keys);
 }
 
+/* NOLINTNEXTLINE(bugprone-exception-escape): one that escapes fails the test. */
 int main(int argc, char **argv)
 {
     start(argc, argv);
