@@ -1,7 +1,8 @@
 /* usw_graph_dot. Nodes are numbered, so a name only ever appears inside a quoted label. */
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "base/list.h"
 #include "graph/graph.h"
 
 /* A named buffer, or the union of overlapping arrays that lie outside all of them. */
@@ -49,13 +50,6 @@ static void write_text(FILE *file, const char *text)
     }
 }
 
-static usw_status add_region(region_list *regions, region added)
-{
-    TRY(make_room(&regions->all, regions->count, 1, sizeof added));
-    regions->all[regions->count++] = added;
-    return USW_OK;
-}
-
 static bool is_named(const usw_graph *graph, byte_range place)
 {
     for (int i = 0; i < graph->buffer_count; i++)
@@ -78,14 +72,17 @@ static int by_overlap(const void *left, const void *right)
 
 static usw_status find_regions(const usw_graph *graph, region_list *regions)
 {
+    size_t bytes = (graph->buffer_count + count_arrays(graph) + 1) * sizeof(region);
+    if (!(regions->all = malloc(bytes)))
+        return no_host_memory(bytes);
     for (int i = 0; i < graph->buffer_count; i++)
-        TRY(add_region(regions, (region){graph->buffers[i].name, graph->buffers[i].place}));
+        regions->all[regions->count++] = (region){graph->buffers[i].name, graph->buffers[i].place};
     regions->named = regions->count;
     for (int i = 0; i < graph->step_count; i++) {
         const footprint *arrays = &graph->steps[i]->work.arrays;
         for (int j = 0; j < arrays->count; j++)
             if (!is_named(graph, range_of(&arrays->spans[j])))
-                TRY(add_region(regions, (region){NULL, range_of(&arrays->spans[j])}));
+                regions->all[regions->count++] = (region){NULL, range_of(&arrays->spans[j])};
     }
     size_t count = regions->count - regions->named;
     if (count == 0)
@@ -150,7 +147,7 @@ static void write_regions(FILE *file, const usw_graph *graph, const region_list 
         write_text(file, drawn->name ? drawn->name : "(unnamed)");
         (void)fprintf(file, "\\n%zu B\"]\n", (size_t)(drawn->place.end - drawn->place.begin));
     }
-    for (int i = 0; regions->count && i < graph->step_count; i++) {
+    for (int i = 0; i < graph->step_count; i++) {
         const footprint *arrays = &graph->steps[i]->work.arrays;
         for (int j = 0; j < arrays->count; j++)
             write_uses(file, regions, i, &arrays->spans[j]);

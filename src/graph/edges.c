@@ -137,9 +137,7 @@ usw_status order_steps(usw_graph *graph)
 {
     if (graph->order.first)
         return USW_OK;
-    size_t steps = (size_t)graph->step_count + 1, cuts = 1;
-    for (int i = 0; i < graph->step_count; i++)
-        cuts += 2 * (size_t)graph->steps[i]->work.arrays.count;
+    size_t steps = (size_t)graph->step_count + 1, cuts = 2 * count_arrays(graph) + 1;
     edge_finder finder = {.cuts = calloc(cuts, sizeof(uintptr_t)),
                           .pieces = calloc(cuts, sizeof(piece)),
                           .needed_by = calloc(steps, sizeof(int)),

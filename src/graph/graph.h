@@ -55,6 +55,14 @@ static inline bool ranges_meet(byte_range a, byte_range b)
     return a.begin < b.end && b.begin < a.end;
 }
 
+static inline size_t count_arrays(const usw_graph *graph)
+{
+    size_t count = 0;
+    for (int i = 0; i < graph->step_count; i++)
+        count += graph->steps[i]->work.arrays.count;
+    return count;
+}
+
 /* graph.c */
 usw_status lock_graph(usw_graph *graph);
 /* Returns `status`. */

@@ -7,8 +7,6 @@
 
 #include "support.h"
 
-enum { SKIPPED = 77 };
-
 static void *driver_library;
 static char **chosen;
 
@@ -17,13 +15,6 @@ void *driver_symbol(const char *symbol)
     void *function = dlsym(driver_library, symbol);
     CHECK(function);
     return function;
-}
-
-void check_failed(const char *condition, const char *file, int line)
-{
-    (void)fprintf(stderr, "%s:%d: failed: %s\nlast message: %s\n", file, line, condition,
-                  usw_error());
-    _Exit(EXIT_FAILURE);
 }
 
 void run_test(const char *name, void (*test)(void))

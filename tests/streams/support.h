@@ -3,8 +3,8 @@
 #define UPSWEEP_TESTS_STREAMS_SUPPORT_H
 
 #include <cuda.h>
-#include <string.h>
-#include <upsweep.h>
+
+#include "../checks.h"
 
 #ifdef SIMULATED
 #include "sim/controls.h"
@@ -19,11 +19,7 @@ enum { SMALL = 3000, LARGE = 1500000, MANY = 10000, ROUNDS = 100, MEMORY_SLACK =
 #define FIND_SYMBOL(symbol) ((__typeof__(symbol) *)driver_symbol(#symbol))
 void *driver_symbol(const char *symbol);
 
-#define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
 #define CU(name, ...) CHECK(DRIVER(name)(__VA_ARGS__) == CUDA_SUCCESS)
-#define OK(call) CHECK((call) == USW_OK)
-#define REFUSED(call, status, words) CHECK((call) == (status) && strstr(usw_error(), words))
-_Noreturn void check_failed(const char *condition, const char *file, int line);
 
 #define RUN(test) run_test(#test, test)
 void run_test(const char *name, void (*test)(void));
