@@ -18,12 +18,15 @@ static bool read_shape(layout *array, int dimensions, const int64_t *shape, cons
     array->dimensions = dimensions;
     array->size = 1;
     array->dense = true;
+    bool repeats = false;
     for (int i = dimensions - 1; i >= 0; i--) {
         array->dense &= !strides || shape[i] == 1 || strides[i] == array->size * unit;
+        repeats |= strides && shape[i] > 1 && strides[i] == 0 && unit > 0;
         array->size *= array->shape[i] = shape[i];
     }
     /* PyTorch has tensors of zeros with no memory behind them. */
     array->dense = array->size == 0 || (array->dense && array->data);
+    array->writable &= array->size == 0 || (!repeats && array->data);
     return true;
 }
 

@@ -12,9 +12,9 @@ enum { MAX_DIMENSIONS = 64, HOST = -1 };
 typedef struct {
     void *data;
     int64_t size, item_bytes;
-    int device; /* a GPU's number, or HOST */
-    bool dense; /* in C order, with no gaps */
-    bool writable;
+    int device;    /* a GPU's number, or HOST */
+    bool dense;    /* in C order, with no gaps */
+    bool writable; /* and not broadcast */
     int dimensions;
     int64_t shape[MAX_DIMENSIONS];
 } layout;

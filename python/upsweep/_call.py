@@ -130,7 +130,7 @@ class Call:
         if not isinstance(value, list | tuple | range):
             require_together(array, self.first)
             return array
-        if 0 < code <= U64 and (array.size == 0 or 0 < array.type <= U64):
+        if 0 < code <= U64 and (array.size == 0 or is_integer(array.type)):
             for extreme in (array.array.min(), array.array.max()) if array.size else ():
                 require_fit(extreme.item(), code, name)
             array = array.ready(code)

@@ -87,6 +87,8 @@ class Operand:
         fresh = self.derive(array)
         if fresh.type != code:
             raise TypeError(f"dtype is {NAMES[code]}, but {self.library.name} gave {array.dtype}")
+        if not fresh.dense:
+            raise TypeError(f"{self.name}'s library does not allocate plain memory here")
         return fresh
 
     def empty(self, shape: tuple[int, ...], code: int) -> Operand:

@@ -29,7 +29,7 @@ def output(array: Any, first: Operand, shape: tuple[int, ...], name: str = "out"
     if out.shape != shape:
         raise ValueError(f"{name} has shape {out.shape}, but must have {shape}")
     if not out.writable:
-        raise ValueError(f"{name} is read-only")
+        raise ValueError(f"{name} is read-only or broadcast")
     return out
 
 

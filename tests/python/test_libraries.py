@@ -222,6 +222,8 @@ def test_forward_gradients_and_transforms_are_refused(place):
             upsweep.cumsum(place.xp._make_dual(x, x, 0))
     with pytest.raises(TypeError, match="x cannot be read"):
         place.xp.vmap(upsweep.cumsum)(x.reshape(1, 3))
+    with pytest.raises(TypeError, match="x's library does not allocate plain memory"):
+        place.xp.func.functionalize(upsweep.cumsum)(x)
 
 
 @torch_only

@@ -45,6 +45,7 @@ MISTAKES = [
     (TypeError, "decay has dtype", lambda i, f: scan(i, decay=f)),
     (TypeError, "offsets has dtype", lambda i, f: scan(i, offsets=f)),
     (TypeError, "offsets has dtype", lambda i, f: sort(i, offsets=[0, 1.5])),
+    (TypeError, "offsets has dtype", lambda i, f: sort(i, offsets=[False, True])),
     (ValueError, "offsets has shape", lambda i, f: sort(i, offsets=[])),
     (ValueError, "offsets has shape", lambda i, f: sort(i, offsets=4)),
     (ValueError, "offsets has begins", lambda i, f: sort(i, offsets=(i, i[:2]))),
@@ -84,6 +85,13 @@ def test_mistake(place, error, message, call):
     with pytest.raises(error, match=message):
         call(integers, floats)
     assert place.get(integers).tolist() == place.get(floats).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.places(*MUTABLE)
+def test_a_broadcast_out_is_refused(place):
+    out = place.xp.broadcast_to(place.send(np.zeros(1)), (4,))
+    with pytest.raises(ValueError, match="out is read-only or broadcast"):
+        cumsum(place.send(np.ones(4)), out=out)
 
 
 def test_bad_data_raises_in_every_library(place):
