@@ -38,26 +38,39 @@ static sort_plane lay_out_plane(arena *plain, const sort_layout *layout, size_t 
 }
 
 /* Small sorts get small windows, so that they too use the whole chip. */
-static int64_t window_items(int64_t n, int full_window)
+static int64_t window_items(int64_t n, int64_t full_window)
 {
     int64_t shared_out = usw_round_up(usw_div_ceil(n, LEAST_WINDOWS), 32);
     return usw_min(usw_max(shared_out, LEAST_WINDOW_ITEMS), full_window);
 }
 
+/* The most items whose segments are likely to fit a tile together. */
+static int64_t likely_window(const sort_job *job, int tile_items)
+{
+    int64_t count = usw_max(job->segments.count, 1), mean = usw_max(usw_div_ceil(job->n, count), 1);
+    /* Lengths that differ rarely have a mean this close to a whole number. */
+    bool equal = job->segments.cut == USW_BY_OFFSETS && (count - 1) * mean < job->n;
+    return equal ? tile_items / mean * mean
+                 : usw_round_down(tile_items - 2 * mean - tile_items / 64, 32);
+}
+
 static void lay_out_lists(arena *plain, const sort_job *job, sort_layout *layout)
 {
     sort_args *args = &layout->args;
-    int64_t window =
-        window_items(job->n, usw_round_down(args->tile_items / 8 * WINDOW_EIGHTHS, 32));
-    /* Never fewer windows for more items, or the scratch would shrink. */
-    int64_t covered = usw_max(job->n, window * LEAST_WINDOWS);
-    args->map = lay_out_segment_map(plain, &job->segments, covered, window);
+    int64_t least = usw_round_down(args->tile_items / 8 * WINDOW_EIGHTHS, 32);
+    int64_t window = window_items(job->n, least);
+    /* Sized for the smallest windows, and never for fewer of them, the scratch cannot shrink. */
+    args->map =
+        lay_out_segment_map(plain, &job->segments, usw_max(job->n, window * LEAST_WINDOWS), window);
+    args->short_packs = arena_take(plain, 2 * args->map.windows, sizeof(short_pack));
+    args->map.window_items =
+        window_items(job->n, usw_max(least, likely_window(job, args->tile_items)));
+    args->map.windows = usw_max(usw_div_ceil(job->n, args->map.window_items), 1);
     args->offset_type = job->segments.type;
     args->begins = job->segments.begins;
     args->ends = job->segments.ends;
     layout->merges = plan_merges((uint32_t)usw_div_ceil(job->n, args->tile_items)).merges;
     layout->most_tiles = 2 * args->map.windows + layout->most_long_tiles;
-    args->short_packs = arena_take(plain, 2 * args->map.windows, sizeof(short_pack));
     args->long_tiles = arena_take(plain, layout->most_long_tiles, sizeof(long_tile));
 }
 

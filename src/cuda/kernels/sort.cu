@@ -4,7 +4,6 @@
  * items. The tiles of a merge pass gather a piece from each run, in run order, so the sort stays
  * stable; `split_tiles` has found the pieces. */
 #define PERSISTENT_KERNEL
-#include "cuda/kernels/sort_heads.h"
 #include "cuda/kernels/sort_jobs.h"
 #include "cuda/kernels/sort_merge.h"
 #include "cuda/kernels/sort_split.h"
@@ -115,8 +114,8 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
 KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
 {
     tile_memory *memory = (tile_memory *)shared_memory();
-    if (args->pass == 0)
-        clear_heads(memory);
+    clear_heads(memory);
+    sync_block();
     await_previous_kernel();
     if (warp_index() == WARPS - 1) {
         if (lane_index() == 0) {

@@ -24,19 +24,21 @@ DEVICE void clear_counters(binning_tables *tables, int count)
     }
 }
 
-DEVICE uint32_t *counter_of(binning_tables *tables, uint32_t bin)
-{
-    return (uint32_t *)tables->counters + bin;
-}
-
-/* Adding this rounds a small float to an integer, which is then the low bits of the sum. */
+/* Adding this rounds a small float to an integer, which is then the low bits of the sum. A bin is
+ * known by that sum's bits. */
 #define ROUNDER 12582912.0f
+#define ROUNDER_BITS 0x4b400000U
+
+DEVICE uint32_t *counter_of(shared_address counters, uint32_t bin)
+{
+    return (uint32_t *)shared_pointer(counters + (bin - ROUNDER_BITS) * 4);
+}
 
 DEVICE uint32_t rounded_bin(float estimate)
 {
     uint32_t bits;
     memcpy(&bits, &estimate, sizeof bits);
-    return pinned(bits) - 0x4b400000U;
+    return bits;
 }
 
 /* What an estimate interpolates. Floats crowd into a few exponents, so their values are the more
@@ -67,10 +69,11 @@ DEVICE segment_spread make_spread(segment_extent extent, bin_map map)
     return spread;
 }
 
+/* `along` counts from the segment's start. */
 DEVICE uint32_t bin_of(const binning_tables *tables, bin_map map, segment_spread spread, word rank,
-                       float slot)
+                       float along)
 {
-    float along = slot - spread.origin, estimate;
+    float estimate;
     if (map == MAP_RANKS) {
         estimate = fmaf(along, (float)spread.density, (float)(rank - spread.least));
     } else if (map == MAP_QUANTILES) {
@@ -94,12 +97,13 @@ DEVICE void estimate_bins(const binning_tables *tables, const thread_run *run, b
         late = make_spread(tables->extents[thread_index()], map);
         last_head = pinned(1U << last_bit(run->heads));
     }
-    float first_slot = ROUNDER + (float)run_begin();
+    float first_slot = ROUNDER + (float)run_begin(), first_along = first_slot - spread.origin;
     UNROLL for (int i = 0; i < RUN; i++)
     {
         if (last_head >> i & 1)
             spread = late;
-        bins[i] = bin_of(tables, map, spread, run->ranks[i], first_slot + (float)i);
+        float along = has_heads ? first_slot + (float)i - spread.origin : first_along + (float)i;
+        bins[i] = bin_of(tables, map, spread, run->ranks[i], along);
     }
 }
 
@@ -109,7 +113,7 @@ DEVICE void bin_inner_segments(uint32_t heads, uint32_t bins[RUN])
     uint32_t inner = (1U << last_bit(heads)) - (heads & -heads), start = 0;
     UNROLL for (int i = 0; i < RUN; i++)
     {
-        start = heads >> i & 1 ? (uint32_t)(run_begin() + i) : start;
+        start = heads >> i & 1 ? ROUNDER_BITS + (uint32_t)(run_begin() + i) : start;
         bins[i] = inner >> i & 1 ? start : bins[i];
     }
 }
@@ -129,7 +133,8 @@ DEVICE void count_bins(binning_tables *tables, const thread_run *run, bin_map ma
         estimate_bins(tables, run, MAP_RANKS, false, bins);
     if (run->heads & (run->heads - 1))
         bin_inner_segments(pinned(run->heads), bins);
-    UNROLL for (int i = 0; i < RUN; i++) atomic_add(counter_of(tables, bins[i]), 1);
+    shared_address counters = address_in_shared(tables->counters);
+    UNROLL for (int i = 0; i < RUN; i++) atomic_add(counter_of(counters, bins[i]), 1);
 }
 
 /* Returns the sum of the bins' squared sizes, which is what ranking costs. Unless that is above
@@ -205,9 +210,9 @@ DEVICE bool make_bins(binning_tables *tables, const thread_run *run, int count, 
 /* The entries take the place of the counters. */
 DEVICE void scatter_to_bins(tile_memory *memory, const thread_run *run, uint32_t bins[RUN])
 {
+    shared_address counters = address_in_shared(memory->work.tables.counters);
     if (run->active) {
-        UNROLL for (int i = 0; i < RUN; i++) bins[i] =
-            atomic_add(counter_of(&memory->work.tables, bins[i]), 1);
+        UNROLL for (int i = 0; i < RUN; i++) bins[i] = atomic_add(counter_of(counters, bins[i]), 1);
     }
     sync_block();
     if (run->active) {

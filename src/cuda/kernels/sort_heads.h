@@ -34,22 +34,19 @@ DEVICE void search_offsets(const sort_args *args, const tile_job *job, uint32_t 
 }
 
 /* The offsets are valid and lie within a tile of its start, so their low words are enough. */
-DEVICE void mark_offsets(const sort_args *args, const tile_job *job, uint32_t *heads)
+DEVICE void mark_offsets(const sort_args *args, const tile_job *job, int thread, int threads,
+                         uint32_t *heads)
 {
     enum { IN_FLIGHT = 4 };
-    if (job->end_segment - job->first_segment > 16 * TILE) {
-        search_offsets(args, job, heads);
-        return;
-    }
     int words = type_bytes(args->offset_type) / 4;
     int segments = (int)(job->end_segment - job->first_segment);
     const uint32_t *offsets = (const uint32_t *)args->begins + job->first_segment * words;
-    NO_UNROLL for (int first = thread_index(); first < segments; first += IN_FLIGHT * SORT_THREADS)
+    NO_UNROLL for (int first = thread; first < segments; first += IN_FLIGHT * threads)
     {
         uint32_t slots[IN_FLIGHT];
         UNROLL for (int i = 0; i < IN_FLIGHT; i++)
         {
-            int segment = first + i * SORT_THREADS;
+            int segment = first + i * threads;
             slots[i] = segment < segments ? offsets[segment * words] - (uint32_t)job->begin : TILE;
         }
         UNROLL for (int i = 0; i < IN_FLIGHT; i++)
@@ -108,8 +105,11 @@ DEVICE bool starts_gap(const sort_args *args, const tile_job *job, uint32_t head
 DEVICE bool find_segments(const sort_args *args, tile_memory *memory, const tile_job *job,
                           thread_run *run)
 {
-    if (args->cut == USW_BY_OFFSETS) {
-        mark_offsets(args, job, memory->heads);
+    if (job->needs_marks) {
+        if (job->end_segment - job->first_segment > 16 * TILE)
+            search_offsets(args, job, memory->heads);
+        else
+            mark_offsets(args, job, thread_index(), SORT_THREADS, memory->heads);
         sync_block();
     }
 

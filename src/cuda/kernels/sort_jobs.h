@@ -3,7 +3,7 @@
 #ifndef UPSWEEP_KERNELS_SORT_JOBS_H
 #define UPSWEEP_KERNELS_SORT_JOBS_H
 
-#include "cuda/kernels/sort_tile.h"
+#include "cuda/kernels/sort_heads.h"
 
 DEVICE void describe_arrays(const sort_args *args, sort_buffer from, int64_t source, sort_buffer to,
                             int64_t begin, tile_job *job)
@@ -15,29 +15,34 @@ DEVICE void describe_arrays(const sort_args *args, sort_buffer from, int64_t sou
     }
 }
 
-DEVICE void describe_pack(const sort_args *args, int64_t end, uint32_t id, tile_job *job)
+DEVICE void describe_pack(const sort_args *args, tile_memory *memory, uint32_t id)
 {
+    tile_job *job = &memory->next_job;
     short_pack pack = {(int64_t)id * args->pack_items, 0, 0, 0};
     if (args->cut == USW_BY_ROWS)
-        pack.count = (int)usw_min(args->pack_items, end - pack.begin);
+        pack.count = (int)usw_min(args->pack_items, memory->pass.end - pack.begin);
     else
         pack = args->short_packs[id];
     describe_arrays(args, IN_INPUT, pack.begin, IN_OUTPUT, pack.begin, job);
-    if (lane_index() != 0)
-        return;
-    job->begin = job->segment_begin = pack.begin;
-    job->first_segment = pack.first_segment;
-    job->end_segment = pack.end_segment;
-    job->count = pack.count;
-    job->pieces = job->piece_list = 0;
-    job->packed = true;
-    uint32_t key_bytes = args->planes[KEYS].bytes,
-             offset_bytes = (uint32_t)type_bytes(args->offset_type);
-    prefetch_l2(job->from[KEYS], (uint32_t)pack.count * key_bytes);
-    if (args->cut == USW_BY_OFFSETS)
-        prefetch_l2((const char *)args->begins + pack.first_segment * offset_bytes,
-                    (uint32_t)usw_min(pack.end_segment - pack.first_segment, (int64_t)TILE) *
-                        offset_bytes);
+    int64_t offsets = args->cut == USW_BY_OFFSETS ? pack.end_segment - pack.first_segment : 0;
+    if (lane_index() == 0) {
+        job->begin = job->segment_begin = pack.begin;
+        job->first_segment = pack.first_segment;
+        job->end_segment = pack.end_segment;
+        job->count = pack.count;
+        job->pieces = job->piece_list = 0;
+        job->short_pieces = false;
+        job->packed = true;
+        job->needs_marks = offsets > WARP_OFFSETS;
+        int offset_bytes = type_bytes(args->offset_type);
+        prefetch_l2(job->from[KEYS], (uint32_t)pack.count * args->planes[KEYS].bytes);
+        if (job->needs_marks)
+            prefetch_l2((const char *)args->begins + pack.first_segment * offset_bytes,
+                        (uint32_t)usw_min(offsets, (int64_t)TILE) * offset_bytes);
+    }
+    sync_warp();
+    if (offsets > 0 && offsets <= WARP_OFFSETS)
+        mark_offsets(args, job, lane_index(), WARP, memory->heads);
 }
 
 DEVICE void prefetch_piece(const char *keys, int bytes)
@@ -51,7 +56,8 @@ DEVICE void prefetch_piece(const char *keys, int bytes)
     }
 }
 
-DEVICE void describe_pieces(const sort_args *args, const run_group *group, const char *keys,
+/* Returns whether they are all short. */
+DEVICE bool describe_pieces(const sort_args *args, const run_group *group, const char *keys,
                             uint32_t id, piece *pieces)
 {
     enum { PER_LANE = (MAX_FAN_IN + WARP - 1) / WARP };
@@ -67,15 +73,18 @@ DEVICE void describe_pieces(const sort_args *args, const run_group *group, const
     }
     UNROLL for (int i = 0; i < PER_LANE; i++) total += lengths[i] -= begins[i];
     uint32_t slot = warp_prefix_sum(total) - total;
+    bool is_long = false;
     UNROLL for (int i = 0, run = first_run; i < PER_LANE; i++, run++)
     {
         if (run < group->runs) {
             int64_t first = (int64_t)run * group->run_items + begins[i];
-            pieces[run] = (first - slot) * 0x10000 + slot + lengths[i];
+            pieces[run] = make_piece(first, slot, slot + lengths[i]);
+            is_long |= lengths[i] > SHORT_PIECE;
             slot += lengths[i];
             prefetch_piece(keys + first * key_bytes, (int)lengths[i] * key_bytes);
         }
     }
+    return !warp_ballot(is_long);
 }
 
 DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint32_t id)
@@ -87,14 +96,15 @@ DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint3
     int64_t skipped = (int64_t)tile.tile * TILE, source = tile.begin + skipped;
     int count = (int)usw_min((int64_t)TILE, tile.length - skipped), pieces = 0;
     int piece_list = !memory->job.piece_list;
+    bool short_pieces = false;
     sort_buffer from = buffer_after_pass(tile.plan, args->pass - 1);
     const sort_plane *keys = &args->planes[KEYS];
     if (args->pass > 0) {
         run_group group = group_of_tile(&tile, args->pass);
         source = group.begin;
         pieces = group.runs;
-        describe_pieces(args, &group, keys->at[from] + source * keys->bytes, id,
-                        memory->pieces[piece_list]);
+        short_pieces = describe_pieces(args, &group, keys->at[from] + source * keys->bytes, id,
+                                       memory->pieces[piece_list]);
     } else if (lane_index() == 0) {
         prefetch_l2(keys->at[from] + source * keys->bytes, (uint32_t)count * keys->bytes);
     }
@@ -106,6 +116,7 @@ DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint3
         job->count = count;
         job->pieces = (uint8_t)pieces;
         job->piece_list = (uint8_t)piece_list;
+        job->short_pieces = short_pieces;
         job->packed = false;
     }
     return true;
@@ -118,7 +129,7 @@ DEVICE bool describe_job(const sort_args *args, tile_memory *memory, uint32_t id
     if (id < work->long_tiles)
         return describe_long_tile(args, memory, id);
     if (id - work->long_tiles < work->short_packs)
-        describe_pack(args, work->end, id - work->long_tiles, &memory->next_job);
+        describe_pack(args, memory, id - work->long_tiles);
     else if (lane_index() == 0)
         memory->next_job.count = 0;
     return true;

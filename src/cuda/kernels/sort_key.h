@@ -38,7 +38,14 @@ DEVICE word rank_of_kind(const sort_args *args, bool is_real, word key)
 DEVICE bool rank_hides_key(const sort_args *args, word real_key)
 {
     word sign = (word)args->order.sign;
-    return real_key == sign || (real_key & (sign - 1)) > (word)args->order.nan_above;
+    return (real_key == sign) | ((real_key & (sign - 1)) > (word)args->order.nan_above);
+}
+
+/* rank_of_kind for the other real keys, in a third of the instructions. */
+DEVICE word rank_of_plain_real(const sort_args *args, word key)
+{
+    word sign = (word)args->order.sign, flip = (word)args->order.flip;
+    return (key ^ (key >= sign ? ~flip : sign ^ flip)) & (word)args->order.mask;
 }
 
 /* Undoes the order of a whole word, for a key that its rank does not hide. */

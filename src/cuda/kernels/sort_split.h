@@ -118,15 +118,35 @@ DEVICE int take_middles(run_splitter *state, edge_sample greatest)
     return (int)warp_sum(taken);
 }
 
+/* Any first threshold is correct. This one, the mean of the runs' keys at the rank's share of their
+ * lengths, is as close as chance allows if the runs are alike. */
+DEVICE edge_sample guess_threshold(const run_splitter *state, const run_group *group)
+{
+    float share = (float)group->rank * reciprocal((float)group->items);
+    word ranks[MAX_LANE_RUNS], least = WORD_MAX, not_greatest = WORD_MAX;
+    FOR_LANE_RUNS(i, state)
+    {
+        int length = state->length[i];
+        ranks[i] = key_at(state, i, length, usw_min((int)(share * (float)length), length - 1));
+    }
+    FOR_LANE_RUNS(i, state)
+    {
+        ranks[i] = rank_of_kind(state->args, true, ranks[i]);
+        least = state->length[i] ? usw_min(least, ranks[i]) : least;
+        not_greatest = state->length[i] ? usw_min(not_greatest, (word)~ranks[i]) : not_greatest;
+    }
+    least = warp_least(least);
+    int dropped = usw_max(64 - 24 - leading_zeros64((word)(~warp_least(not_greatest) - least)), 0);
+    uint32_t sum = 0;
+    FOR_LANE_RUNS(i, state) sum += state->length[i] ? (uint32_t)((ranks[i] - least) >> dropped) : 0;
+    edge_sample guess = {least + ((word)(warp_sum(sum) / (uint32_t)group->runs) << dropped),
+                         (int)(share * (float)group->runs) / state->lane_runs, 0};
+    return guess;
+}
+
 DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
                        const run_group *group, int lane_runs, uint32_t *splits)
 {
-    /* Any first threshold will do. This one is close if the runs are alike. */
-    float share = (float)group->rank * reciprocal((float)group->items);
-    int guess = usw_min((int)(share * (float)group->run_items), run_length(group, 0) - 1);
-    edge_sample greatest = {rank_of_kind(args, true, read_key(keys, key_bytes, guess)),
-                            (int)(share * (float)group->runs) / lane_runs, 0};
-
     int stride_bits = 32 - leading_zeros((uint32_t)group->run_items - 1);
     int first_run = lane_index() * lane_runs;
     keys += (int64_t)usw_min(first_run, group->runs - 1) * group->run_items * key_bytes;
@@ -144,11 +164,17 @@ DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
         phases_low += phase & 0xffff;
     }
     int64_t wanted = group->rank + ((int64_t)warp_sum(phases_high) << 16) + warp_sum(phases_low);
+    edge_sample greatest = guess_threshold(&state, group);
+    /* While the guess is finer than the stride, a small shortfall is only the phases' noise. */
+    int trusted_bits = (stride_bits + 3) / 2;
     for (;; stride_bits--) {
         state.stride = 1 << stride_bits;
         wanted -= (int64_t)take_middles(&state, greatest) * state.stride;
         int64_t hidden = (int64_t)group->runs * (state.stride - 1) >> 1;
         int steps = (int)((wanted - hidden + (state.stride >> 1)) >> stride_bits), made = 0;
+        if (stride_bits >= trusted_bits && steps * steps <= group->runs)
+            continue;
+        trusted_bits = INT32_MAX;
         NO_UNROLL while (made < steps && step_split(&state, true)) made++;
         NO_UNROLL while (made > steps && step_split(&state, false)) made--;
         if (stride_bits == 0)

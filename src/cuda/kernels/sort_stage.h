@@ -25,50 +25,56 @@ DEVICE void store_slice(char *at, int bytes, uint64_t value)
     }
 }
 
-/* A lane copies every 32nd slot from `slot` to `end`. Slot 0 would be at `origin`. */
-DEVICE void stage_slots(const char *origin, uint32_t stride, int bytes, int slot, int end,
-                        shared_address staged)
+/* A lane copies every 32nd slot from `slot`, up to `end` or a short piece's length. Slot 0 would be
+ * at `origin`. */
+DEVICE void stage_rows(const char *origin, uint32_t stride, int bytes, int slot, int end,
+                       shared_address staged)
 {
-    enum { ROWS = 4 };
-    NO_UNROLL for (; slot < end; slot += ROWS * WARP)
+    enum { ROWS = SHORT_PIECE / WARP };
+    const char *from = pinned_pointer(origin + (uint64_t)(uint32_t)slot * stride);
+    shared_address to = staged + slot * bytes;
+    int left = (int)pinned((uint32_t)(end - slot));
+    uint64_t narrow[ROWS] = {0};
+    UNROLL for (int i = 0; i < ROWS; i++)
     {
-        const char *from = pinned_pointer(origin + (uint64_t)(uint32_t)slot * stride);
-        shared_address to = staged + slot * bytes;
-        int left = (int)pinned((uint32_t)(end - slot));
-        uint64_t narrow[ROWS] = {0};
-        UNROLL for (int i = 0; i < ROWS; i++)
-        {
-            if (i * WARP < left && bytes >= 4)
-                copy_async_to(to + i * WARP * bytes, from + (size_t)i * WARP * stride, bytes);
-            else if (i * WARP < left)
-                narrow[i] = load_slice(from + (size_t)i * WARP * stride, bytes);
-        }
-        UNROLL for (int i = 0; i < ROWS; i++)
-        {
-            if (i * WARP < left && bytes < 4)
-                store_slice(shared_pointer(to + i * WARP * bytes), bytes, narrow[i]);
-        }
+        if (i * WARP < left && bytes >= 4)
+            copy_async_to(to + i * WARP * bytes, from + (size_t)i * WARP * stride, bytes);
+        else if (i * WARP < left)
+            narrow[i] = load_slice(from + (size_t)i * WARP * stride, bytes);
+    }
+    UNROLL for (int i = 0; i < ROWS; i++)
+    {
+        if (i * WARP < left && bytes < 4)
+            store_slice(shared_pointer(to + i * WARP * bytes), bytes, narrow[i]);
     }
 }
 
-/* Each warp takes a stretch of slots, and walks along the pieces that fill them. */
+/* Warps take short pieces in turn. Otherwise each takes a stretch of slots, and walks along the
+ * pieces that fill them. */
 DEVICE void stage_pieces(const tile_memory *memory, const tile_job *job, const char *from,
                          uint32_t stride, int bytes, vector16 *buffer)
 {
-    int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
     int lane = lane_index(), pieces = job->pieces;
     const piece *next = memory->pieces[job->piece_list];
+    shared_address staged = address_in_shared(buffer);
+    if (job->short_pieces) {
+        NO_UNROLL for (int at = warp_index(); at < pieces; at += WARPS)
+            stage_rows(from + piece_origin(next[at]) * stride, stride, bytes,
+                       piece_begin(next[at]) + lane, piece_end(next[at]), staged);
+        return;
+    }
+    int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
     uint32_t passed = 0;
     UNROLL for (int first = 0; first < MAX_FAN_IN; first += WARP) passed +=
         first + lane < pieces && piece_end(next[first + lane]) <= slot;
     next += warp_sum(passed);
-    shared_address staged = address_in_shared(buffer);
     NO_UNROLL while (slot < end)
     {
         piece current = pieces ? *next++ : end;
         int stop = usw_min(piece_end(current), end);
-        stage_slots(pinned_pointer(from + piece_origin(current) * stride), stride, bytes,
-                    slot + lane, stop, staged);
+        const char *origin = from + piece_origin(current) * stride;
+        NO_UNROLL for (slot += lane; slot < stop; slot += SHORT_PIECE)
+            stage_rows(origin, stride, bytes, slot, stop, staged);
         slot = stop;
     }
 }

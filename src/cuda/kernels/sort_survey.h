@@ -29,11 +29,12 @@ DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, word ranks
     else
         read_keys(ranks, staged, 1);
     if ((word)args->order.sign) {
-        UNROLL for (int i = 0; i < RUN; i++)
-        {
-            hidden |= rank_hides_key(args, ranks[i]);
-            ranks[i] = rank_of_kind(args, true, ranks[i]);
-        }
+        UNROLL for (int i = 0; i < RUN; i++) hidden |= rank_hides_key(args, ranks[i]);
+    }
+    if (hidden) {
+        UNROLL for (int i = 0; i < RUN; i++) ranks[i] = rank_of_kind(args, true, ranks[i]);
+    } else if ((word)args->order.sign) {
+        UNROLL for (int i = 0; i < RUN; i++) ranks[i] = rank_of_plain_real(args, ranks[i]);
     } else {
         UNROLL for (int i = 0; i < RUN; i++) ranks[i] = rank_of_kind(args, false, ranks[i]);
     }

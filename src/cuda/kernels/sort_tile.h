@@ -24,19 +24,30 @@ typedef struct {
     int count;          /* 0 when no job is left */
     uint8_t pieces;     /* that a merge gathers; 0 if it reads one stretch */
     uint8_t piece_list; /* jobs take the two lists in turn */
+    bool short_pieces;  /* none is longer than SHORT_PIECE */
     bool packed;        /* it may hold several segments */
+    bool needs_marks;   /* their offsets are not in `heads` yet */
 } tile_job;
 
-/* The slot where a piece ends, and above that the item that would be in its slot 0. */
+/* From the top: the item that would be in slot 0, then the slots where the piece begins and ends.
+ */
 typedef int64_t piece;
 
+DEVICE piece make_piece(int64_t first_item, uint32_t begin, uint32_t end)
+{
+    return (first_item - begin) * (1 << 2 * SIZE_SHIFT) + (begin << SIZE_SHIFT | end);
+}
 DEVICE int piece_end(piece packed)
 {
-    return (int)(packed & 0xffff);
+    return (int)packed & SLOT_MASK;
+}
+DEVICE int piece_begin(piece packed)
+{
+    return (int)packed >> SIZE_SHIFT & SLOT_MASK;
 }
 DEVICE int64_t piece_origin(piece packed)
 {
-    return packed >> 16;
+    return packed >> 2 * SIZE_SHIFT;
 }
 
 /* The least and the greatest rank. The latter is complemented, so that both are minimums. */

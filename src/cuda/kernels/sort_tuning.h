@@ -23,6 +23,10 @@ enum {
     SAMPLED_CROWDING = 48,
     /* 63 splitters from 512 samples: averaging eight gaps evens out the bins. */
     SPLITTER_LEVELS = 6,
+    /* The warp that describes a pack also reads its offsets, if it has no more than this. */
+    WARP_OFFSETS = 256,
+    /* A warp copies this many items at once. It covers the pieces of a wide merge, as a rule. */
+    SHORT_PIECE = 160,
 };
 #else
 enum {
@@ -39,12 +43,14 @@ enum {
     LINEAR_CROWDING = 4,
     SAMPLED_CROWDING = 7,
     SPLITTER_LEVELS = 4,
+    WARP_OFFSETS = 8,
+    SHORT_PIECE = 64,
 };
 #endif
 
 enum {
-    /* Segments that start in the same 7/8 of a tile are packed together. The last eighth lets the
-     * final one fit, as a rule. */
+    /* Segments that start in the same window are packed together. It leaves the last of them room
+     * to fit, as a rule, but is at least this much of a tile. */
     WINDOW_EIGHTHS = 7,
     /* A block that keeps needing a dearer method tries the cheapest again after this many tiles. */
     METHOD_RETRY_TILES = 16,
