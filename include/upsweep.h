@@ -68,6 +68,9 @@ USW_API usw_status usw_check(usw_queue queue);
 USW_API usw_status usw_preload(usw_queue queue);
 /* Gives the library's idle scratch back. */
 USW_API usw_status usw_trim(usw_queue queue);
+/* Lends out the library's scratch: memory of the queue's, to be used and freed in its order. */
+USW_API usw_status usw_alloc(usw_queue queue, size_t bytes, void **memory);
+USW_API usw_status usw_free(usw_queue queue, void *memory);
 
 /* How an array is cut up. All zero: it is one segment. Make one with a usw_by_* function. */
 typedef struct {
@@ -133,7 +136,7 @@ typedef struct {
 
 typedef struct {
     const void *counts;
-    void *offsets; /* n + 1 entries, the total last; may be `counts` */
+    void *offsets; /* n + 1 entries, the total last; may be `counts`, or NULL beside `total` */
     int64_t n;
     usw_type type, out_type;
     int64_t *total, *nonzero; /* optional, in the queue's memory; counts that are not 0 */
@@ -170,6 +173,11 @@ USW_API usw_status usw_scan_scratch(usw_queue queue, const usw_scan_args *args, 
 USW_API usw_status usw_offsets_scratch(usw_queue queue, const usw_offsets_args *args,
                                        size_t *bytes);
 USW_API usw_status usw_sort_scratch(usw_queue queue, const usw_sort_args *args, size_t *bytes);
+
+/* What the call would say of its arguments. These read and write no array. */
+USW_API usw_status usw_scan_validate(usw_queue queue, const usw_scan_args *args);
+USW_API usw_status usw_offsets_validate(usw_queue queue, const usw_offsets_args *args);
+USW_API usw_status usw_sort_validate(usw_queue queue, const usw_sort_args *args);
 
 #ifdef __cplusplus
 }

@@ -40,7 +40,7 @@ static usw_status list_arrays(const scan_job *job, footprint *arrays)
     TRY(add_replaceable_input(arrays, (array){"counts", job->in, job->n, shape_of_type(job->type)},
                               offset.bytes, &counts));
     TRY(add_live(arrays, job->live));
-    if (job->out || job->n > 0)
+    if (job->out || (job->n > 0 && !job->total))
         TRY(add_output(arrays, (array){"offsets", job->out, job->n + 1, offset}, counts));
     if (job->total)
         TRY(add_output(arrays, (array){"total", job->total, 1, tally}, 0));
@@ -49,12 +49,24 @@ static usw_status list_arrays(const scan_job *job, footprint *arrays)
     return add_scratch(arrays, job->scratch);
 }
 
+static usw_status make_request(const usw_offsets_args *args, request *work)
+{
+    TRY(make_job(args, work));
+    return list_arrays(&work->scan, &work->arrays);
+}
+
 usw_status usw_offsets(usw_queue queue, const usw_offsets_args *args)
 {
     request work;
-    TRY(make_job(args, &work));
-    TRY(list_arrays(&work.scan, &work.arrays));
+    TRY(make_request(args, &work));
     return submit(queue, &work);
+}
+
+usw_status usw_offsets_validate(usw_queue queue, const usw_offsets_args *args)
+{
+    request work;
+    TRY(make_request(args, &work));
+    return validate(queue, &work);
 }
 
 usw_status usw_offsets_scratch(usw_queue queue, const usw_offsets_args *args, size_t *bytes)

@@ -39,6 +39,28 @@ usw_status usw_trim(usw_queue queue)
     return queue.kind == USW_QUEUE_CUDA ? cuda_trim(queue.handle) : cpu_trim();
 }
 
+usw_status usw_alloc(usw_queue queue, size_t bytes, void **memory)
+{
+    if (!memory)
+        return fail(USW_INVALID, "memory is NULL, but must point to where the address goes");
+    *memory = NULL;
+    TRY(check_running_queue(queue, "usw_alloc"));
+    if (bytes > PTRDIFF_MAX)
+        return fail(USW_NO_MEMORY, "no machine has room for %zu bytes", bytes);
+    if (bytes == 0)
+        return USW_OK;
+    return queue.kind == USW_QUEUE_CUDA ? cuda_alloc(queue.handle, bytes, memory)
+                                        : cpu_alloc(bytes, memory);
+}
+
+usw_status usw_free(usw_queue queue, void *memory)
+{
+    TRY(check_running_queue(queue, "usw_free"));
+    if (!memory)
+        return USW_OK;
+    return queue.kind == USW_QUEUE_CUDA ? cuda_free(queue.handle, memory) : cpu_free(memory);
+}
+
 usw_info usw_describe(void)
 {
     usw_info info = {.version = USW_VERSION, .instruction_set = cpu_instruction_set()};

@@ -93,3 +93,17 @@ usw_status submit(usw_queue queue, const request *work)
     return work->call == CALL_SORT ? cpu_sort(queue.threads, &work->sort)
                                    : cpu_scan(queue.threads, &work->scan);
 }
+
+usw_status validate(usw_queue queue, const request *work)
+{
+    TRY(check_running_queue(queue, "validation"));
+    TRY(check_scratch_size(queue, work));
+    if (has_no_effect(work))
+        return USW_OK;
+    bool scans = work->call != CALL_SORT;
+    if (queue.kind == USW_QUEUE_CUDA)
+        return scans ? cuda_validate_scan(queue.handle, &work->scan, &work->arrays)
+                     : cuda_check_device_reach(queue.handle, &work->arrays);
+    TRY(cuda_check_host_reach(&work->arrays));
+    return scans ? check_cpu_loops(&work->scan) : USW_OK;
+}

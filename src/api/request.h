@@ -33,6 +33,8 @@ usw_status check_running_queue(usw_queue queue, const char *call);
 usw_status check_scratch_size(usw_queue queue, const request *work);
 /* Checks the queue and the caller's scratch, and hands the job to the queue's back end. */
 usw_status submit(usw_queue queue, const request *work);
+/* The same checks, and those of the back end, but nothing runs. */
+usw_status validate(usw_queue queue, const request *work);
 usw_status measure_scratch(usw_queue queue, const request *work, size_t *bytes);
 
 #endif

@@ -242,14 +242,26 @@ static usw_status list_arrays(const scan_job *job, scan_items items, footprint *
     return add_scratch(arrays, job->scratch);
 }
 
+static usw_status make_request(const usw_scan_args *args, request *work)
+{
+    scan_items items;
+    TRY(check_given(args));
+    TRY(make_job(args, work, &items));
+    return list_arrays(&work->scan, items, &work->arrays);
+}
+
 usw_status usw_scan(usw_queue queue, const usw_scan_args *args)
 {
     request work;
-    scan_items items;
-    TRY(check_given(args));
-    TRY(make_job(args, &work, &items));
-    TRY(list_arrays(&work.scan, items, &work.arrays));
+    TRY(make_request(args, &work));
     return submit(queue, &work);
+}
+
+usw_status usw_scan_validate(usw_queue queue, const usw_scan_args *args)
+{
+    request work;
+    TRY(make_request(args, &work));
+    return validate(queue, &work);
 }
 
 usw_status usw_scan_scratch(usw_queue queue, const usw_scan_args *args, size_t *bytes)

@@ -119,13 +119,25 @@ static usw_status list_arrays(const sort_job *job, footprint *arrays)
     return add_scratch(arrays, job->scratch);
 }
 
+static usw_status make_request(const usw_sort_args *args, request *work)
+{
+    TRY(check_given(args));
+    TRY(make_job(args, work));
+    return list_arrays(&work->sort, &work->arrays);
+}
+
 usw_status usw_sort(usw_queue queue, const usw_sort_args *args)
 {
     request work;
-    TRY(check_given(args));
-    TRY(make_job(args, &work));
-    TRY(list_arrays(&work.sort, &work.arrays));
+    TRY(make_request(args, &work));
     return submit(queue, &work);
+}
+
+usw_status usw_sort_validate(usw_queue queue, const usw_sort_args *args)
+{
+    request work;
+    TRY(make_request(args, &work));
+    return validate(queue, &work);
 }
 
 usw_status usw_sort_scratch(usw_queue queue, const usw_sort_args *args, size_t *bytes)

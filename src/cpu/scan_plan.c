@@ -3,6 +3,7 @@
 
 #include "algebra/operators.h"
 #include "base/status.h"
+#include "cpu/cpu.h"
 #include "cpu/tuning.h"
 
 /* The operators that have no vector form go the same way as a user's. */

@@ -52,7 +52,6 @@ typedef struct {
 } scan_block;
 
 /* scan_plan.c */
-usw_status check_cpu_loops(const scan_job *job);
 /* Fills in all but the cuts. It reads no array. */
 void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job);
 /* Whether `from` must be converted to give the same bits as `to`. */

@@ -66,3 +66,18 @@ usw_status cpu_trim(void)
     free_idle_scratch();
     return USW_OK;
 }
+
+usw_status cpu_alloc(size_t bytes, void **memory)
+{
+    arena space;
+    own_scratch *own;
+    TRY(borrow_scratch((usw_scratch){0}, bytes, &space, &own));
+    *memory = space.base;
+    return USW_OK;
+}
+
+usw_status cpu_free(void *memory)
+{
+    return_scratch((own_scratch *)((char *)memory - ARENA_ALIGNMENT));
+    return USW_OK;
+}

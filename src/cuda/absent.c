@@ -84,6 +84,23 @@ usw_status cuda_trim(void *stream)
     return refuse(stream);
 }
 
+usw_status cuda_alloc(void *stream, size_t bytes, void **memory)
+{
+    (void)bytes, (void)memory;
+    return refuse(stream);
+}
+
+usw_status cuda_free(void *stream, void *memory)
+{
+    (void)memory;
+    return refuse(stream);
+}
+
+usw_status cuda_validate_scan(void *stream, const scan_job *scan, const footprint *arrays)
+{
+    return cuda_scan(stream, scan, arrays);
+}
+
 usw_status cuda_describe(char *name, size_t bytes)
 {
     (void)bytes;

@@ -31,6 +31,10 @@ usw_status cuda_sync(void *stream);
 usw_status cuda_check(void *stream);
 usw_status cuda_preload(void *stream);
 usw_status cuda_trim(void *stream);
+usw_status cuda_alloc(void *stream, size_t bytes, void **memory);
+usw_status cuda_free(void *stream, void *memory);
+/* Checks the arrays, and loads the kernel. */
+usw_status cuda_validate_scan(void *stream, const scan_job *scan, const footprint *arrays);
 
 /* The name of the current context's device, or else of device 0. Starts no context. */
 usw_status cuda_describe(char *name, size_t bytes);

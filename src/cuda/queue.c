@@ -1,6 +1,8 @@
-/* The calls that act on a queue and enqueue nothing. */
+/* The calls that act on a queue and launch nothing. */
 #include "cuda/backend.h"
 #include "cuda/loader.h"
+#include "cuda/pointers.h"
+#include "cuda/scan_kernel.h"
 #include "cuda/scratch.h"
 
 static usw_status on_stream(void *stream, usw_status (*act)(const entered_stream *entered))
@@ -42,6 +44,46 @@ usw_status cuda_preload(void *stream)
 usw_status cuda_trim(void *stream)
 {
     return on_stream(stream, trim);
+}
+
+/* Under capture the memory would become the graph's, and exist only while that runs. */
+static usw_status exchange_on_stream(void *stream, pool_block *block, size_t bytes)
+{
+    entered_stream entered;
+    usw_status status = enter_stream(stream, NULL, &entered);
+    if (status == USW_OK && entered.capture)
+        status = fail(USW_INVALID, "the stream is being captured, so it cannot allocate or free");
+    if (status == USW_OK)
+        status = exchange_block(&entered, block, bytes);
+    return leave_stream(&entered, status);
+}
+
+usw_status cuda_alloc(void *stream, size_t bytes, void **memory)
+{
+    pool_block block = {0};
+    TRY(exchange_on_stream(stream, &block, bytes));
+    *memory = device_pointer(block.at);
+    return USW_OK;
+}
+
+usw_status cuda_free(void *stream, void *memory)
+{
+    return exchange_on_stream(stream, &(pool_block){.at = (CUdeviceptr)memory}, 0);
+}
+
+usw_status cuda_validate_scan(void *stream, const scan_job *scan, const footprint *arrays)
+{
+    entered_stream entered;
+    usw_status status = enter_stream(stream, arrays, &entered);
+    if (status == USW_OK)
+        status = check_arrays(arrays, &entered);
+    if (status == USW_OK) {
+        scan_kernel kernel;
+        const loaded_kernel *loaded;
+        choose_scan_kernel(scan, &kernel);
+        status = load_kernel(entered.context, &kernel.recipe, &loaded);
+    }
+    return leave_stream(&entered, status);
 }
 
 usw_status cuda_describe(char *name, size_t bytes)

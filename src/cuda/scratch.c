@@ -34,18 +34,22 @@ static usw_status free_in_order(CUstream stream, pool_block *block)
     return USW_OK;
 }
 
+usw_status exchange_block(const entered_stream *entered, pool_block *block, size_t bytes)
+{
+    CUstreamCaptureMode mode;
+    TRY(relax_capture_rules(&mode));
+    usw_status status = free_in_order(entered->stream, block);
+    if (status == USW_OK && bytes)
+        status = allocate(entered->context, entered->stream, bytes, block);
+    return restore_capture_rules(mode, status);
+}
+
 static usw_status replace(const entered_stream *entered, pool_block *block, size_t needed)
 {
     size_t bytes = LEAST_SCRATCH_BYTES;
     while (bytes < needed && bytes < KEPT_SCRATCH_BYTES)
         bytes *= 2;
-    CUstreamCaptureMode mode;
-    TRY(relax_capture_rules(&mode));
-    usw_status status = free_in_order(entered->stream, block);
-    if (status == USW_OK)
-        status =
-            allocate(entered->context, entered->stream, bytes < needed ? needed : bytes, block);
-    return restore_capture_rules(mode, status);
+    return exchange_block(entered, block, bytes < needed ? needed : bytes);
 }
 
 usw_status take_stream_scratch(const entered_stream *entered, stream_state *state,

@@ -24,6 +24,9 @@ usw_status return_stream_scratch(const entered_stream *entered, stream_state *st
 /* Frees the scratch of the graphs that have been destroyed. */
 usw_status free_released_scratch(void);
 
+/* Frees `block`, if there is one, and then allocates `bytes`, if there are any, in stream order. */
+usw_status exchange_block(const entered_stream *entered, pool_block *block, size_t bytes);
+
 usw_status zero_on_stream(CUstream stream, void *at, size_t bytes);
 
 #endif

@@ -169,7 +169,8 @@ verdict reference_offsets(const usw_offsets_args *args)
     uint64_t greatest = UINT64_MAX >> (64 - 8 * out.bytes + (out.is == SIGNED)), total = 0;
     for (int64_t i = 0; i < n; i++) {
         int64_t count = get_integer(args->counts, args->type, i);
-        set_bits(args->offsets, out.bytes, i, total);
+        if (args->offsets)
+            set_bits(args->offsets, out.bytes, i, total);
         if (count < 0 && TYPES[args->type].is == SIGNED && negative < 0)
             negative = i;
         if ((uint64_t)count > greatest - total && too_large < 0)

@@ -53,6 +53,10 @@ static void run_offsets(trial *test, const void *details)
     for (int round = 0; round <= each->with.replayed; round++) {
         change_cut(test, &each->with, &cut);
         fill_counts(&test->random, each, counts, cut.n);
+        usw_offsets_args tallies_alone = args;
+        tallies_alone.offsets = NULL;
+        if (tallies && !each->with.replayed)
+            check_call(test, (any_call){.offsets = &tallies_alone});
         check_call(test, (any_call){.offsets = &args});
     }
 }
@@ -89,7 +93,7 @@ void add_offsets(table *all)
             with.replayed = with.live <= LIVE_SOME;
             add_one(all, (offsets_case){with, type, out, FITS, turn % 7 > 1});
             if (TYPES[type].is == SIGNED)
-                add_one(all, (offsets_case){{.n = with.n}, type, out, NEGATIVE, false});
+                add_one(all, (offsets_case){{.n = with.n}, type, out, NEGATIVE, turn % 2});
         }
         for (total_kind total = JUST_FITS; total <= WRAPS_TWICE; total++) {
             setting with = {.n = all->scan_items, .in_place = all->in_group % 2};

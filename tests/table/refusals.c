@@ -234,6 +234,35 @@ static void each_thread_has_its_message(trial *test, const void *details)
     EXPECT(test, started_clean && strstr(usw_error(), "is -7"));
 }
 
+static void validation_in_lent_memory(trial *test, const void *details)
+{
+    (void)details;
+    usw_queue queue = test->host->queue;
+    const int32_t given[4] = {3, 1, 2, 7};
+    int32_t found[4];
+    void *items = &found;
+    EXPECT(test, usw_alloc(queue, SIZE_MAX, &items) == USW_NO_MEMORY && !items);
+    EXPECT(test, usw_alloc((usw_queue){0}, 1, &items) == USW_INVALID);
+    EXPECT(test, usw_alloc(queue, 0, &items) == USW_OK && usw_free(queue, items) == USW_OK);
+    EXPECT(test, usw_alloc(queue, sizeof given, &items) == USW_OK && (uintptr_t)items % 256 == 0);
+    upload(test->host, items, given, sizeof given);
+
+    usw_scan_args scan = {.in = items, .out = items, .n = 4, .type = USW_I32};
+    usw_offsets_args offsets = {.counts = items, .offsets = items, .n = 3, .type = USW_I32};
+    usw_sort_args sort = {.keys = items, .keys_out = items, .n = 4, .key_type = USW_I32};
+    EXPECT(test, usw_scan_validate(queue, &scan) == USW_OK);
+    EXPECT(test, usw_offsets_validate(queue, &offsets) == USW_OK);
+    EXPECT(test, usw_sort_validate(queue, &sort) == USW_OK);
+    download(test->host, found, items, sizeof found);
+    EXPECT(test, memcmp(found, given, sizeof found) == 0);
+    EXPECT(test, usw_free(queue, items) == USW_OK);
+
+    sort.keys = sort.keys_out = found;
+    EXPECT(test, usw_sort_validate(queue, &sort) == (test->host->on ? USW_INVALID : USW_OK));
+    scan.out = NULL;
+    EXPECT(test, usw_scan_validate(queue, &scan) && strstr(usw_error(), "out is NULL"));
+}
+
 void add_refusals(table *all)
 {
     begin_group(all, "refusals");
@@ -243,5 +272,6 @@ void add_refusals(table *all)
     ADD_FUNCTION(all, bad_sorts);
     ADD_FUNCTION(all, bad_queues);
     ADD_FUNCTION(all, broken_operator);
+    ADD_FUNCTION(all, validation_in_lent_memory);
     ADD_FUNCTION(all, each_thread_has_its_message);
 }
