@@ -6,7 +6,7 @@ set(private_libraries ${OpenMP_C_LIB_NAMES} pthread ${CMAKE_DL_LIBS} m)
 list(REMOVE_DUPLICATES private_libraries)
 target_link_libraries(upsweep_static INTERFACE "$<INSTALL_INTERFACE:${private_libraries}>")
 
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(TARGETS upsweep upsweep_static EXPORT upsweep
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -2,6 +2,9 @@ set(ways exports find_package add_subdirectory)
 find_program(PKG_CONFIG pkg-config)
 if(PKG_CONFIG)
     list(APPEND ways pkg_config)
+    if(TARGET upsweep_mpi)
+        list(APPEND ways mpi)
+    endif()
 endif()
 
 foreach(way ${ways})
@@ -10,5 +13,5 @@ foreach(way ${ways})
                      ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
     # Each install rewrites the build's manifest.
     set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK install_manifest
-                         ENVIRONMENT "CC=${CMAKE_C_COMPILER};CMAKE=${CMAKE_COMMAND}")
+                         ENVIRONMENT "CC=${CMAKE_C_COMPILER};CMAKE=${CMAKE_COMMAND};MPICC=${MPI_C_COMPILER}")
 endforeach()

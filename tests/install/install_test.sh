@@ -1,6 +1,6 @@
 #!/bin/sh
-# Uses the library from outside the checkout. CC and CMAKE name the tools.
-# usage: install_test.sh exports|pkg_config|find_package|add_subdirectory SOURCE BUILD LIBDIR
+# Uses the library from outside the checkout. CC, CMAKE and MPICC name the tools.
+# usage: install_test.sh exports|pkg_config|find_package|add_subdirectory|mpi SOURCE BUILD LIBDIR
 set -eux
 way=$1 source=$2 build=$3
 work=$(mktemp -d)
@@ -45,6 +45,15 @@ find_package)
 add_subdirectory)
     # This is also the test of a build with no CUDA toolkit.
     with_cmake -DUPSWEEP_SOURCE="$source" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
+    ;;
+mpi)
+    [ -z "$(nm -D --defined-only "$lib/libupsweep_mpi.so" | grep -v ' usw_mpi_')" ]
+    export PKG_CONFIG_PATH="$lib/pkgconfig"
+    $MPICC "$source/tests/install/mpi_consumer/main.c" $(pkg-config --cflags --libs upsweep_mpi)
+    LD_LIBRARY_PATH=$lib ./a.out
+    "$CMAKE" -S "$source/tests/install/mpi_consumer" -B out -DCMAKE_PREFIX_PATH="$work/prefix"
+    "$CMAKE" --build out
+    out/with_mpi
     ;;
 *)
     exit 2

@@ -105,7 +105,7 @@ void end_trial(trial *test)
     test->array_count = 0;
 }
 
-static bool items_agree(const array_form *form, const char *got, const char *right)
+bool items_agree(const array_form *form, const char *got, const char *right)
 {
     if (!memcmp(got, right, form->bytes))
         return true;

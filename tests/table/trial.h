@@ -68,6 +68,7 @@ void *array_of(trial *test, array_form form, int64_t count, const void *items);
 /* What the library left in the twin of `image`, at the last call. */
 const void *result_of(const trial *test, const void *image);
 void end_trial(trial *test);
+bool items_agree(const array_form *form, const char *got, const char *right);
 
 usw_status query_scratch(usw_queue queue, any_call call, size_t *bytes);
 /* Only the library's half of check_call. */

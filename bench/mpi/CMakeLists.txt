@@ -1,0 +1,2 @@
+add_executable(bench_mpi bench.c)
+target_link_libraries(bench_mpi PRIVATE upsweep::mpi)

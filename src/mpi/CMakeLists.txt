@@ -1,0 +1,15 @@
+# libupsweep_mpi sees only the public headers and the exported symbols of libupsweep.
+set(sources exchange.c group.c offsets.c runs.c scan.c sort.c split.c)
+
+# Only MPI's C interface is used, so a C++ program need not link its C++ bindings.
+add_library(upsweep_mpi SHARED ${sources})
+target_link_libraries(upsweep_mpi PUBLIC upsweep MPI::MPI_C PRIVATE Threads::Threads)
+target_compile_definitions(upsweep_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set_target_properties(upsweep_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME mpi
+                                             C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN)
+add_library(upsweep::mpi ALIAS upsweep_mpi)
+
+# For the tests: small chunks and windows, and the sanitizers.
+add_library(upsweep_mpi_checked OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(upsweep_mpi_checked PUBLIC upsweep_checked MPI::MPI_C)
+set_target_properties(upsweep_mpi_checked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
