@@ -31,5 +31,6 @@ function(add_mpi_test name ranks target)
         OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${settings}" TIMEOUT 600)
+    # A rank that yields to another test waits out its whole time slice, at every message.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${settings}" PROCESSORS ${ranks} TIMEOUT 600)
 endfunction()
