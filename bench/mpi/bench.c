@@ -2,8 +2,7 @@
  *
  * usage: mpirun -n RANKS bench_mpi [log2 of the items a rank]
  *
- * It runs on all the ranks, then on half of them, and so on down to two. A time is the slowest
- * rank's, and the median of runs that alternate with the baseline's. */
+ * A time is the slowest rank's, and the median of runs that alternate with the baseline's. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,10 +10,9 @@
 
 #include <upsweep/mpi.h>
 
-enum { SCAN_RUNS = 9, SORT_RUNS = 3 };
+enum { SCAN_RUNS = 7, SORT_RUNS = 3 };
 
 typedef struct {
-    MPI_Comm comm;
     int rank, size;
     int64_t n;
     uint32_t *in, *out; /* of 2 n words: keys and then values, or wider items */
@@ -38,28 +36,28 @@ static void scan_alone(const bench *run)
 
 static void scan_together(const bench *run)
 {
-    must(usw_mpi_scan(usw_cpu(1), run->comm, &run->scan) == USW_OK, usw_error());
+    must(usw_mpi_scan(usw_cpu(1), MPI_COMM_WORLD, &run->scan) == USW_OK, usw_error());
 }
 
 static void sort_alone_and_swap(const bench *run)
 {
     int count = (int)(2 * run->n / run->size);
-    MPI_Alltoall(run->in, count, MPI_UINT32_T, run->out, count, MPI_UINT32_T, run->comm);
+    MPI_Alltoall(run->in, count, MPI_UINT32_T, run->out, count, MPI_UINT32_T, MPI_COMM_WORLD);
     must(usw_sort(usw_cpu(1), &run->sort) == USW_OK, usw_error());
 }
 
 static void sort_together(const bench *run)
 {
-    must(usw_mpi_sort(usw_cpu(1), run->comm, &run->sort) == USW_OK, usw_error());
+    must(usw_mpi_sort(usw_cpu(1), MPI_COMM_WORLD, &run->sort) == USW_OK, usw_error());
 }
 
 static double time_once(const bench *run, void (*work)(const bench *run))
 {
-    MPI_Barrier(run->comm);
+    MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     work(run);
     double seconds = MPI_Wtime() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, run->comm);
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }
 
@@ -93,7 +91,7 @@ static void draw_words(const bench *run, uint32_t mask, uint32_t set)
     }
 }
 
-static void measure(bench *run)
+static void measure_scans(bench *run)
 {
     static const struct {
         const char *name;
@@ -105,8 +103,6 @@ static void measure(bench *run)
         run->scan.type = scans[i].type;
         compare(run, scans[i].name, scan_alone, scan_together, SCAN_RUNS);
     }
-    draw_words(run, UINT32_MAX, 0);
-    compare(run, "sort u32 pairs", sort_alone_and_swap, sort_together, SORT_RUNS);
 }
 
 static double peak_bytes(void)
@@ -117,17 +113,17 @@ static double peak_bytes(void)
 }
 
 /* This comes first, while the library has no scratch yet. */
-static void measure_memory(const bench *run)
+static void measure_sort(const bench *run)
 {
     size_t share = 2 * run->n * sizeof *run->in;
     draw_words(run, UINT32_MAX, 0);
     memcpy(run->out, run->in, share);
     double before = peak_bytes();
-    sort_together(run);
+    compare(run, "sort u32 pairs", sort_alone_and_swap, sort_together, SORT_RUNS);
     double extra = peak_bytes() - before;
-    MPI_Allreduce(MPI_IN_PLACE, &extra, 1, MPI_DOUBLE, MPI_MAX, run->comm);
+    MPI_Allreduce(MPI_IN_PLACE, &extra, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (run->rank == 0)
-        printf("The sort's extra memory is %.2f times a share.\n", extra / (double)share);
+        printf("  its extra memory is %.2f times a share\n", extra / (double)share);
 }
 
 int main(int argc, char **argv)
@@ -135,9 +131,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     long power = argc > 1 ? strtol(argv[1], NULL, 10) : 24;
     must(power >= 1 && power <= 29, "the argument is the log2 of the items a rank, from 1 to 29");
-    bench run = {.comm = MPI_COMM_WORLD, .n = INT64_C(1) << power};
-    MPI_Comm_rank(run.comm, &run.rank);
-    MPI_Comm_size(run.comm, &run.size);
+    bench run = {.n = INT64_C(1) << power};
+    MPI_Comm_rank(MPI_COMM_WORLD, &run.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &run.size);
     run.in = malloc(2 * run.n * sizeof *run.in);
     run.out = malloc(2 * run.n * sizeof *run.out);
     must(run.in && run.out, "out of memory");
@@ -148,16 +144,10 @@ int main(int argc, char **argv)
                                .values = run.in + run.n,
                                .values_out = run.out + run.n,
                                .value_bytes = sizeof *run.in};
-    measure_memory(&run);
     if (run.rank == 0)
         printf("%-22s %5s %12s %12s %6s\n", "case", "ranks", "alone, ms", "across, ms", "ratio");
-    for (; run.size >= 2; run.size /= 2) {
-        MPI_Comm_split(MPI_COMM_WORLD, run.rank < run.size, 0, &run.comm);
-        if (run.rank < run.size)
-            measure(&run);
-        MPI_Comm_free(&run.comm);
-        (void)fflush(stdout);
-    }
+    measure_sort(&run);
+    measure_scans(&run);
     free(run.in);
     free(run.out);
     return MPI_Finalize();
