@@ -179,7 +179,9 @@ static void split(partition *cut, size_t least_aim)
     }
 
     /* Many bins to a bucket fill it well, even where keys crowd together. */
-    size_t aim = usw_max(least_aim, usw_div_ceil(items->length, (size_t)CPU_FAN_OUT));
+    size_t fan_out =
+        items->spare_is_local || 4 * cut->shares > CPU_FAR_FAN_OUT ? CPU_FAN_OUT : CPU_FAR_FAN_OUT;
+    size_t aim = usw_max(least_aim, usw_div_ceil(items->length, fan_out));
     choose_bins(cut, range, usw_min(bits_to_hold(items->length / aim) + 4, CPU_MAX_BIN_BITS));
     share_out(cut->shares, cut->shares, count_share, cut);
     plan_buckets(cut, aim);

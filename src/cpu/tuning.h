@@ -43,6 +43,8 @@ enum {
     CPU_BUCKET_ITEMS = CPU_SIZE(256, 32),
     /* ...but into no more than about this many, whose ends must all stay in the L1 cache. */
     CPU_FAN_OUT = CPU_SIZE(128, 8),
+    /* Writing to main memory, fewer are quicker, unless the threads need more to share. */
+    CPU_FAR_FAN_OUT = CPU_FAN_OUT / 2,
     CPU_MAX_BIN_BITS = CPU_SIZE(12, 6),
     /* A thread's own spare buffer, which it reuses, so that it stays in cache. */
     CPU_LOCAL_BYTES = CPU_SIZE(1 << 21, 1 << 13),

@@ -155,11 +155,17 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 
 ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 {
+    const size_t bytes = 4 * lane_words(kind);
     alignas(VECTOR_BYTES) char total[CPU_BAND_BYTES];
     vector flip = flipped_bits(kind, run), before = load_lane(kind, prefix) ^ flip;
-    vector loss = is_float_sum(kind) ? load_lane(kind, prefix + 4 * lane_words(kind)) : before;
+    vector loss = is_float_sum(kind) ? load_lane(kind, prefix + bytes) : before;
     /* An exact operator needs no nesting, so one carry does for all. */
     carries carry = {before, loss, neutral(kind), is_exact(kind) ? before : neutral(kind), 0};
+    /* A prefix that adds nothing is as good as cut off, which saves two additions. */
+    vector nothing = neutral(kind);
+    if (is_float_sum(kind) && run->width == 1 && !memcmp(prefix, &nothing, bytes) &&
+        !memcmp(prefix + bytes, &nothing, bytes))
+        carry.heads_seen = HEAD_IN_RUN;
     if (run->width > 1) {
         scan_columns(kind, run, prefix, total);
     } else {
