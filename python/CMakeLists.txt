@@ -2,7 +2,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/upsweep)
 
-add_library(upsweep_python MODULE src/layout.c src/module.c)
+add_library(upsweep_python MODULE src/layout.c src/module.c src/plain_scan.c)
 target_compile_definitions(upsweep_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(upsweep_python PRIVATE upsweep::static Python::Module)
 # Never unloaded, as libupsweep.so is not, and never mixed up with a copy of that in the process.

@@ -70,12 +70,17 @@ def compare_with_c(where: str, x: Any, offsets: Any, outs: list[Any], wait: Work
         c_sort()
         wait()
 
+    def c_sort_into_a_new_array() -> None:
+        out = sys.modules[where].empty_like(x)
+        direct.sort(x, offsets, out)()
+        wait()
+
     sort = partial(upsweep.sort, x, offsets=offsets)
     cases: list[tuple[str, Work, Work]] = [
         ("cumsum with out", partial(upsweep.cumsum, x, out=outs[0]), direct.cumsum(x, outs[1])),
         ("sort with out, unchecked", partial(sort, out=outs[0], check=False), c_sort),
         ("sort with out", partial(sort, out=outs[0]), c_sort_and_wait),
-        ("sort", sort, c_sort_and_wait),
+        ("sort", sort, c_sort_into_a_new_array),
     ]
     for name, ours, c_call in cases:
         c_call()
@@ -90,7 +95,7 @@ def time_numpy() -> None:
         require((upsweep.cumsum(x) == np.cumsum(x)).all(), "cumsum")
         ours, peer = partial(upsweep.cumsum, x), partial(np.cumsum, x)
         compare(f"numpy cumsum, 100 {dtype}", ours, "numpy.cumsum", peer)
-    x = random.random(1 << 23, "float32")
+    x = random.random(1 << 26, "float32")
     compare_with_c("numpy", x, np.arange(0, len(x) + 1, 1024), [x.copy(), x.copy()], int)
 
 

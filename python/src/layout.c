@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "dlpack.h"
-
 static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "both protocols' shapes are read alike");
 
 /* `unit` is the stride of adjacent items. The stride of an axis of length 1 means nothing. */
@@ -79,4 +77,26 @@ bool read_layout(PyObject *source, layout *array)
         return false;
     }
     return read_tensor(&versioned->tensor, !(versioned->flags & DLPACK_READ_ONLY), array);
+}
+
+static usw_type real_or_integer_type(const dlpack_tensor *tensor)
+{
+    static const usw_type types[][4] = {[DLPACK_INT] = {USW_I8, USW_I16, USW_I32, USW_I64},
+                                        [DLPACK_UINT] = {USW_U8, USW_U16, USW_U32, USW_U64},
+                                        [DLPACK_FLOAT] = {USW_NO_TYPE, USW_F16, USW_F32, USW_F64},
+                                        [DLPACK_BFLOAT] = {USW_NO_TYPE, USW_BF16},
+                                        [DLPACK_BOOL] = {USW_BOOL}};
+    for (int size = 0; size < 4 && tensor->type_code <= DLPACK_BOOL && tensor->lanes == 1; size++)
+        if (tensor->bits == 8 << size)
+            return types[tensor->type_code][size];
+    return USW_NO_TYPE;
+}
+
+bool read_exchanged(const dlpack_exchange *table, PyObject *source, layout *array, usw_type *type)
+{
+    dlpack_tensor tensor;
+    if (table->view(source, &tensor) != 0)
+        return false;
+    *type = real_or_integer_type(&tensor);
+    return read_tensor(&tensor, true, array);
 }

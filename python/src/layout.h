@@ -5,6 +5,9 @@
 #include <Python.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <upsweep/types.h>
+
+#include "dlpack.h"
 
 enum { MAX_DIMENSIONS = 64, HOST = -1 };
 
@@ -21,5 +24,7 @@ typedef struct {
 
 /* False, with an exception set, if `source` is neither kind of export. */
 bool read_layout(PyObject *source, layout *array);
+/* The same for an array whose class has this exchange table. Complex items get USW_NO_TYPE. */
+bool read_exchanged(const dlpack_exchange *table, PyObject *source, layout *array, usw_type *type);
 
 #endif

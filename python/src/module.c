@@ -1,13 +1,10 @@
 /* upsweep._core: the C calls, on bare addresses. _core.pyi gives each function's arguments. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#include <string.h>
 #include <upsweep.h>
 
+#include "calls.h"
 #include "layout.h"
-
-/* Past this a scan's scratch may be large, and the cost of the full checks is lost in its time. */
-enum { MOST_PLAIN_ITEMS = 1 << 24 };
 
 /* These two are converters for PyArg_ParseTuple's "O&". */
 static int to_address(PyObject *number, void *address)
@@ -16,7 +13,7 @@ static int to_address(PyObject *number, void *address)
     return *(void **)address || !PyErr_Occurred();
 }
 
-static int to_queue(PyObject *stream, void *queue)
+int to_queue(PyObject *stream, void *queue)
 {
     void *handle = NULL;
     if (stream != Py_None && !to_address(stream, &handle))
@@ -35,7 +32,7 @@ static int to_queue(PyObject *stream, void *queue)
         ADDRESS((args).segments.ends), &(args).segments.count, &(args).segments.length,            \
         ADDRESS((args).segments.keys), ADDRESS((args).live.at), &(args).live.type
 
-static PyObject *raise_status(usw_status status)
+PyObject *raise_status(usw_status status)
 {
     PyObject *kind = PyExc_RuntimeError;
     if (status == USW_INVALID || status == USW_COMPILE_ERROR)
@@ -118,61 +115,6 @@ static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *given)
     RETURN_CALL(usw_sort, queue, args);
 }
 
-/* Sets the counts for a scan along `axis`, or of the flattened array if that is None. */
-static bool fit_axis(const layout *in, const layout *out, PyObject *axis, usw_scan_args *args)
-{
-    args->n = in->size;
-    if (axis == Py_None)
-        return out->dimensions == 1 && out->size == in->size;
-    int overflow = !PyLong_CheckExact(axis);
-    long along = overflow ? 0 : PyLong_AsLongAndOverflow(axis, &overflow);
-    if (overflow || along < -in->dimensions || along >= in->dimensions ||
-        out->dimensions != in->dimensions ||
-        memcmp(in->shape, out->shape, in->dimensions * sizeof *in->shape) != 0)
-        return false;
-    along += along < 0 ? in->dimensions : 0;
-    args->columns = 1;
-    for (long i = along + 1; i < in->dimensions; i++)
-        args->columns *= in->shape[i];
-    args->n /= args->columns;
-    if (args->n != in->shape[along])
-        args->segments = usw_by_rows(in->shape[along]);
-    return true;
-}
-
-/* The commonest scan, checked here because Python would take longer than the scan. Anything else,
- * mistakes included, gives False with nothing written, and is left to the full checks. */
-static PyObject *plain_scan(PyObject *Py_UNUSED(module), PyObject *const *given, Py_ssize_t count)
-{
-    enum { STREAM, IN, TYPE, OUT, OUT_TYPE, AXIS, OP, EXCLUSIVE, REVERSE, ARGUMENTS };
-    usw_queue queue;
-    layout in, out;
-    if (count != ARGUMENTS || !to_queue(given[STREAM], &queue) || !read_layout(given[IN], &in) ||
-        !read_layout(given[OUT], &out)) {
-        PyErr_Clear();
-        Py_RETURN_FALSE;
-    }
-    usw_scan_args args = {.in = in.data,
-                          .out = out.data,
-                          .type = (usw_type)PyLong_AsLong(given[TYPE]),
-                          .out_type = (usw_type)PyLong_AsLong(given[OUT_TYPE]),
-                          .op = (usw_op)PyLong_AsLong(given[OP]),
-                          .exclusive = given[EXCLUSIVE] == Py_True,
-                          .reverse = given[REVERSE] == Py_True};
-    /* NumPy sums integers into floats in a type wide enough for both, which may be neither's. */
-    bool same_family = (args.type <= USW_U64) == (args.out_type <= USW_U64);
-    if (!same_family || !in.dense || !out.dense || !out.writable || in.device != out.device ||
-        in.size == 0 || in.size > MOST_PLAIN_ITEMS || !fit_axis(&in, &out, given[AXIS], &args))
-        Py_RETURN_FALSE;
-
-    PyThreadState *thread = PyEval_SaveThread();
-    usw_status status = usw_scan(queue, &args);
-    PyEval_RestoreThread(thread);
-    if (status != USW_OK && status != USW_INVALID)
-        return raise_status(status);
-    return PyBool_FromLong(status == USW_OK);
-}
-
 static PyObject *describe_array(PyObject *Py_UNUSED(module), PyObject *source)
 {
     layout array;
@@ -215,6 +157,7 @@ static PyMethodDef functions[] = {
     {"offsets", offsets, METH_VARARGS, NULL},
     {"sort", sort, METH_VARARGS, NULL},
     {"plain_scan", (PyCFunction)(void (*)(void))plain_scan, METH_FASTCALL, NULL},
+    {"plain_tensor_scan", (PyCFunction)(void (*)(void))plain_tensor_scan, METH_FASTCALL, NULL},
     {"describe_array", describe_array, METH_O, NULL},
     {"wait_for", wait_for, METH_O, NULL},
     {"trim", trim, METH_O, NULL},

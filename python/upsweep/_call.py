@@ -128,7 +128,8 @@ class Call:
             return array
         array = operand(value, name)
         if not isinstance(value, list | tuple | range):
-            require_together(array, self.first)
+            if array.type:  # otherwise its dtype is the first thing wrong with it
+                require_together(array, self.first)
             return array
         if 0 < code <= U64 and (array.size == 0 or is_integer(array.type)):
             for extreme in (array.array.min(), array.array.max()) if array.size else ():

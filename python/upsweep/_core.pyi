@@ -66,6 +66,17 @@ def plain_scan(
     reverse: bool,
     /,
 ) -> bool: ...
+def plain_tensor_scan(
+    exchange_table: object,
+    current_device: int,
+    x: object,
+    out: object,
+    axis: object,
+    op: int,
+    exclusive: bool,
+    reverse: bool,
+    /,
+) -> bool: ...
 def describe_array(exported: object, /) -> tuple[int, int, int, int, bool, bool]:
     """Address, items, bytes in an item, device (-1: the host), whether dense, whether writable."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ._core import plain_scan
+from ._core import plain_scan, plain_tensor_scan
 from ._types import C64, I32, I64, NAMES, NO_TYPE, PRODUCT, widened
 
 TYPE_CHECKING = False  # importing typing would take longer than all of this package
@@ -274,6 +274,7 @@ class PyTorch(MutableLibrary):
         self.get_device: Any = getattr(xp._C, "_cuda_getDevice", None)
         self.get_stream: Any = getattr(xp._C, "_cuda_getCurrentRawStream", None)
         self.forward_ad = xp.autograd.forward_ad
+        self.exchange_table = getattr(xp.Tensor, "__dlpack_c_exchange_api__", None)
 
     def adopt(self, array: Any, name: str) -> Any:
         if array.requires_grad:
@@ -324,6 +325,23 @@ class PyTorch(MutableLibrary):
 
     def empty_like(self, array: Any, code: int) -> Any:
         return self.xp.empty_like(array, dtype=self.dtypes[code])
+
+    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
+        """With nothing to allocate, the checks are much of a call, so C does most of them."""
+        table = self.exchange_table
+        if (
+            table is None
+            or type(out) is not self.plain_class
+            or self.forward_ad._current_level >= 0
+        ):
+            return super().plain_scan(x, out, axis, op, exclusive, back)
+        if x.requires_grad or out.requires_grad or x.is_neg() or out.is_neg():
+            return None
+        device = self.get_device() if x.is_cuda else HOST
+        if not plain_tensor_scan(table, device, x, out, axis, op, exclusive, back):
+            return None
+        self.increment_version((out,))
+        return out
 
 
 def entered(manager: Any) -> Any:

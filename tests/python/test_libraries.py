@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from places import assert_same
+from strategies import NUMBERS
 
 import upsweep
 
@@ -243,6 +244,17 @@ def test_writing_to_a_saved_tensor_fails_the_backward_pass(place, write, layout)
     write(saved)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@torch_only
+@pytest.mark.parametrize("dtype", [*NUMBERS, bfloat16])
+def test_every_dtype_in_place(place, dtype):
+    x = np.array([3, -1, 0, 2]).astype(dtype)
+    sent = place.send(x)
+    op, expected = (
+        ("sum", np.cumsum(x)) if x.dtype.kind == "c" else ("min", np.minimum.accumulate(x))
+    )
+    assert_same(place.get(upsweep.scan(sent, op, out=sent)), expected)
 
 
 @torch_only

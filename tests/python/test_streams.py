@@ -14,6 +14,7 @@ pytestmark = pytest.mark.places(*STREAMED)
 def unwaiting_calls(x, offsets, counts):
     return [
         upsweep.cumsum(x),
+        upsweep.cumsum(x, out=x * 0),
         upsweep.scan(x, "max", init=0),
         upsweep.sort(x),
         upsweep.sort(x, x)[1],
@@ -25,6 +26,7 @@ def unwaiting_calls(x, offsets, counts):
 
 def expected_of_unwaiting_calls(x):
     return [
+        np.cumsum(x),
         np.cumsum(x),
         np.maximum.accumulate(np.maximum(x, 0)),
         np.sort(x),

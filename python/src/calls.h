@@ -1,0 +1,15 @@
+/* What the module's files share. */
+#ifndef UPSWEEP_PYTHON_CALLS_H
+#define UPSWEEP_PYTHON_CALLS_H
+
+#include <Python.h>
+#include <upsweep.h>
+
+/* A stream's address, or None for the CPU, to a usw_queue. 0 with an exception set if neither. */
+int to_queue(PyObject *stream, void *queue);
+PyObject *raise_status(usw_status status);
+
+PyObject *plain_scan(PyObject *module, PyObject *const *given, Py_ssize_t count);
+PyObject *plain_tensor_scan(PyObject *module, PyObject *const *given, Py_ssize_t count);
+
+#endif
