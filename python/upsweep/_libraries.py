@@ -24,7 +24,7 @@ class Library:
     keeps_graph_memory = False
     # The shortcuts take arrays of exactly this class, with one of `plain_types`.
     plain_class: Any = None
-    # What `_core` can read of an array, without ordering any stream.
+    # Gives what `_core` can read of an array: a buffer, or a DLPack capsule.
     export: Callable[[Any], object]
 
     def __init__(self, xp: Any, find_dtype: Callable[[str], Any] | None = None) -> None:
@@ -208,6 +208,8 @@ class NumPy(NumPyLike):
                 array = self.convert(array)
             except ValueError as error:
                 raise ValueError(f"{name} is not an array: {error}") from None
+            except (BufferError, RuntimeError) as error:
+                raise TypeError(f"{name} cannot be read as a NumPy array: {error}") from error
         if array.dtype.hasobject:
             raise TypeError(f"{name} has dtype {array.dtype}, but must not hold Python objects")
         return array
@@ -349,13 +351,13 @@ def entered(manager: Any) -> Any:
     return manager
 
 
-in_use: dict[Any, Library] = {}  # by module
+in_use: dict[tuple[Any, type], Library] = {}
 library_of_class: dict[type, Library] = {}
 shortcut_of_class: dict[type, MutableLibrary] = {}
 
 
 def library_for(module: Any, adapter: type[Library]) -> Library:
-    return in_use.get(module) or in_use.setdefault(module, adapter(module))
+    return in_use.get((module, adapter)) or in_use.setdefault((module, adapter), adapter(module))
 
 
 def numpy_library() -> Library:

@@ -212,6 +212,8 @@ def test_a_tensor_that_requires_grad_is_refused(place):
     }.items():
         with pytest.raises(ValueError, match=f"^{name} requires grad"):
             call()
+    with pytest.raises(TypeError):
+        upsweep.cumsum([tracked])
 
 
 @torch_only
