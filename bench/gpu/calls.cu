@@ -12,6 +12,9 @@
 /* A batch fits in the stream's queue, so the host never waits for the device within it. */
 enum { BATCHES = 31, CALLS_PER_BATCH = 200 };
 constexpr int ITEMS = 1024;
+/* CUDA cuts small allocations from blocks of 2 MiB, and cudaMalloc is several times quicker while
+ * another keeps a block open. Arrays of this size keep none open, like those from a pool. */
+constexpr int LARGE_ARRAY_ITEMS = (2 << 20) / sizeof(int);
 
 __global__ void do_nothing()
 {
@@ -46,10 +49,10 @@ static void print_host_times(std::vector<timed_call> calls)
 int main(int argc, char **argv)
 {
     bench_start(argc, argv);
-    const char *name = "calls/cub with cudaMalloc";
-    if (!bench_wants(name))
+    const char *name = "calls/cudaMalloc", *warm_name = "calls/cudaMalloc beside a small array";
+    if (!bench_wants(name) && !bench_wants(warm_name))
         return 0;
-    device_array<int> input(ITEMS), output(ITEMS);
+    device_array<int> input(LARGE_ARRAY_ITEMS), output(LARGE_ARRAY_ITEMS);
     int *in = input, *out = output;
     for_each_index(ITEMS, [=] __device__(int64_t i) { in[i] = (int)i; });
 
@@ -63,11 +66,15 @@ int main(int argc, char **argv)
         MUST(cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, ITEMS, bench.stream));
         MUST(cudaFree(scratch));
     };
-    double total = bench_time(ours);
+    double peer = bench.alone ? 0 : bench_time(allocating_cub);
+    device_array<char> small_array(1);
+    double warm_peer = bench.alone ? 0 : bench_time(allocating_cub);
+    for_each_index(ITEMS, [=] __device__(int64_t i) { out[i] = -1; });
+    double total = bench_time(ours), copy = bench_time_copy(2 * ITEMS * sizeof(int));
     uint64_t wrong = sum_over_indices(
         ITEMS, [=] __device__(int64_t i) { return (uint64_t)(out[i] != i * (i + 1) / 2); });
-    bench_report({name, total, bench_time_copy(2 * ITEMS * sizeof(int)),
-                  bench.alone ? 0 : bench_time(allocating_cub), "DeviceScan", wrong == 0});
+    bench_report({name, total, copy, peer, "DeviceScan", wrong == 0});
+    bench_report({warm_name, total, copy, warm_peer, "DeviceScan", wrong == 0});
 
     usw_scan_args with_scratch = args;
     size_t &bytes = with_scratch.scratch.bytes;

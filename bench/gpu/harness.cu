@@ -22,7 +22,6 @@ void bench_start(int argc, char **argv)
     bench.queue = usw_cuda(bench.stream);
     for (cudaEvent_t &event : events)
         MUST(cudaEventCreate(&event));
-    MUST(cudaMalloc(&tally, sizeof *tally));
 
     cudaDeviceProp device;
     MUST(cudaGetDeviceProperties(&device, 0));
@@ -75,6 +74,8 @@ double bench_time_copy(size_t bytes)
 
 unsigned long long *bench_zeroed_tally()
 {
+    if (!tally)
+        MUST(cudaMalloc(&tally, sizeof *tally));
     MUST(cudaMemsetAsync(tally, 0, sizeof *tally, bench.stream));
     return tally;
 }

@@ -148,8 +148,9 @@ static usw_status rebuild(cuda_replay *replay, const entered_stream *entered,
     TRY(steps->check(steps->owner, usw_cuda(entered->stream)));
     CUgraph graph = NULL;
     usw_status status = capture_graph(steps, &graph);
-    if (status == USW_OK)
-        status = install_graph(replay, entered->context, graph);
+    CUstreamCaptureMode mode;
+    if (status == USW_OK && (status = relax_capture_rules(&mode)) == USW_OK)
+        status = restore_capture_rules(mode, install_graph(replay, entered->context, graph));
     replay->up_to_date = status == USW_OK;
     if (graph)
         driver.cuGraphDestroy(graph);
@@ -184,7 +185,11 @@ usw_status cuda_launch_steps(void *stream, const step_list *steps, cuda_replay *
 /* An executable ends with its context, and its handle is then unsafe to use. */
 void cuda_forget_replay(cuda_replay *replay)
 {
-    if (replay->executable && context_lives(replay->context_id))
+    CUstreamCaptureMode mode;
+    if (replay->executable && context_lives(replay->context_id) &&
+        relax_capture_rules(&mode) == USW_OK) {
         driver.cuGraphExecDestroy(replay->executable);
+        restore_capture_rules(mode, USW_OK);
+    }
     *replay = (cuda_replay){0};
 }

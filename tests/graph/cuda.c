@@ -76,9 +76,12 @@ static void beside_another_capture(void)
     DRIVER(cuStreamBeginCapture_v2, (void *, int), other.queue.handle, CAPTURE_GLOBAL);
     OK(usw_fill(other.queue, words, 0, WORD));
     launch();
+    OK(usw_graph_rebind(graph, "keys", words + 300));
+    launch();
+    renew_graph();
     destroy_graph(end_capture(&other));
     close_machine(&other);
-    CHECK(word_at(249) == 149);
+    CHECK(word_at(249) == 349);
 }
 
 static usw_status waits_once(const usw_step_call *call)

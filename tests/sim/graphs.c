@@ -261,6 +261,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
 {
     ENTER();
     (void)flags;
+    TRY_CU(check_unsafe_call());
     CUcontext context;
     TRY_CU(current_context(&context));
     CUgraph made = append_all(new_graph(), hGraph);
