@@ -14,10 +14,11 @@ segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int6
     if (segments->cut == USW_BY_OFFSETS)
         map.first_segment = arena_take(plain, map.windows + 1, sizeof(int64_t));
     if (segments->cut == USW_BY_RANGES) {
-        /* Adjacent, so that one fill clears them. */
+        /* The first three are adjacent, so that one fill clears them. */
         map.first_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
         map.last_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
         map.entering_range = arena_take(plain, map.windows + 1, sizeof(uint64_t));
+        map.edges = arena_take(plain, map.windows, sizeof(window_edges));
     }
     return map;
 }

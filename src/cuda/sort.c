@@ -117,6 +117,9 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
         args->split_stride = (int)usw_min(usw_div_ceil(job->n, tile_items), MAX_FAN_IN);
         args->splits =
             arena_take(plain, 2 * (job->n / tile_items), args->split_stride * sizeof(uint32_t));
+        if (args->split_stride > 32 && job->key_bytes >= 4)
+            args->samples = arena_take(plain, 2 * (job->n / tile_items),
+                                       tile_items / SAMPLE_SPACING * job->key_bytes);
     }
     args->planes[KEYS] =
         lay_out_plane(plain, &layout, job->key_bytes, job->keys, job->keys_out, job->keys_spare);

@@ -16,6 +16,11 @@ typedef struct {
     uint32_t counters[SEGMENT_COUNTERS]; /* zeros, for later kernels of the call */
 } segment_verdict;
 
+/* Where in a window ranges begin and end. `first_begin` is UINT32_MAX if none begins there. */
+typedef struct {
+    uint32_t first_begin, last_begin, last_end;
+} window_edges;
+
 typedef struct {
     segment_verdict *verdict;
     int64_t window_items, windows;
@@ -27,6 +32,7 @@ typedef struct {
     uint32_t *first_bits, *last_bits;
     /* Ranges. Per window, 1 + the range that holds both its first item and the one before, or 0. */
     uint64_t *entering_range;
+    window_edges *edges; /* Ranges. Per window. */
 } segment_map;
 
 typedef struct {

@@ -30,13 +30,13 @@ DEVICE fault describe_bad(const segment_args *args, uint64_t position)
 
 DEVICE void write_verdict(const segment_args *args)
 {
-    uint64_t first_bad = args->control ? atomic_swap64(&args->control->first_bad, 0) : 0;
     int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
     int64_t begin = 0, end = args->n;
     if (args->cut == USW_BY_OFFSETS) {
         begin = read_index(args->begins, args->type, 0);
         end = read_index(args->begins, args->type, args->count);
     }
+    uint64_t first_bad = args->control ? atomic_swap64(&args->control->first_bad, 0) : 0;
     if (first_bad) {
         report_fault(args->record, describe_bad(args, ~first_bad));
     } else if (live < 0 || live > args->n) {
@@ -52,13 +52,13 @@ DEVICE void write_verdict(const segment_args *args)
         verdict->counters[i] = 0;
 }
 
+/* Only `first_bad` passes between the blocks, and note_bad has fenced it. */
 DEVICE void conclude(const segment_args *args)
 {
     sync_block();
     if (thread_index() != 0)
         return;
     if (grid_blocks() > 1) {
-        fence_device();
         if (atomic_add64(&args->control->blocks_done, 1) + 1 < (uint64_t)grid_blocks())
             return;
         store_relaxed64(&args->control->blocks_done, 0);
@@ -194,6 +194,7 @@ DEVICE void check_window(const segment_args *args, int64_t window)
     int64_t words = map->window_items / 32;
     int64_t end = usw_min((window + 1) * words, (args->n + 31) / 32);
     int inside = map->entering_range[window] != 0;
+    window_edges edges = {UINT32_MAX, 0, 0};
     for (int64_t base = window * words; base < end; base += WARP) {
         int64_t word = base + lane_index();
         uint32_t firsts = word < end ? map->first_bits[word] : 0;
@@ -204,7 +205,18 @@ DEVICE void check_window(const segment_args *args, int64_t window)
         if (firsts & ~covered)
             note_bad(args, FAULT_OVERLAP, word * 32 + trailing_zeros(firsts & ~covered));
         inside += count_bits(odd_lanes);
+        uint32_t item = (uint32_t)(word - window * words) * 32;
+        if (firsts) {
+            edges.first_begin = usw_min(edges.first_begin, item + (uint32_t)trailing_zeros(firsts));
+            edges.last_begin = item + 31 - (uint32_t)leading_zeros(firsts);
+        }
+        if (lasts)
+            edges.last_end = item + 32 - (uint32_t)leading_zeros(lasts);
     }
+    window_edges all = {warp_min(edges.first_begin), warp_max(edges.last_begin),
+                        warp_max(edges.last_end)};
+    if (lane_index() == 0)
+        map->edges[window] = all;
 }
 
 KERNEL(check_ranges, segment_args, SEGMENT_THREADS, 4)

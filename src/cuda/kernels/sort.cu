@@ -32,6 +32,9 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
                                          LINEAR_CROWDING, bins, found)) {
         method =
             usw_max(method, memory->history.has_quantiles ? BY_KEPT_QUANTILES : BY_NEW_QUANTILES);
+        int pieces = memory->job.pieces;
+        if (pieces && pieces <= FEW_PIECES)
+            method = BY_MERGING;
         NO_UNROLL for (;; method++)
         {
             if (method == BY_MERGING) {
@@ -43,7 +46,8 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
                 restore_quantiles(tables, quantiles);
             else
                 build_quantiles(tables, tile_rank(args, sampled_key), quantiles);
-            uint32_t crowding = method == BY_KEPT_QUANTILES ? LINEAR_CROWDING : SAMPLED_CROWDING;
+            uint32_t crowding =
+                method == BY_KEPT_QUANTILES || pieces ? LINEAR_CROWDING : SAMPLED_CROWDING;
             if (make_bins(tables, run, count, MAP_QUANTILES, crowding, bins, found))
                 break;
         }
@@ -65,7 +69,7 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
     bool packed = job->packed, needs_bins = true;
     uint32_t found = 0;
     stage_keys(args, memory, job);
-    adopt_next_job(memory);
+    copy_samples(&memory->job);
     clear_counters(tables, count);
     run->active = run_begin() < count;
     if (packed) {
@@ -76,6 +80,7 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
         sync_block();
     }
 
+    adopt_next_job(memory);
     const char *keys = (const char *)memory->staging + staging_shift(job, KEYS, true);
     if (run->active)
         found |= read_ranks(args, keys, run->ranks);
@@ -124,6 +129,7 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
             memory->pass = work_of_pass(args);
             memory->ticket = (uint32_t)block_index();
             memory->job.piece_list = 0;
+            memory->job.samples = NULL;
         }
         sync_warp();
         prepare_next_job(args, memory);
@@ -132,7 +138,7 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
     for (;;) {
         sync_block();
         if (memory->next_job.count == 0)
-            return;
+            break;
         thread_run run = {{0}, 0, 0, 0, false, false};
         uint32_t found = sort_entries(args, memory, quantiles, &run);
         int first_chunk = warp_index();
@@ -146,6 +152,7 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
         if (moves_later(args, &memory->job, found))
             move_the_rest(args, memory, &run, found);
     }
+    copy_samples(&memory->job);
 }
 
 KERNEL(split_tiles, sort_args, SPLIT_THREADS, SPLIT_BLOCKS_PER_SM)

@@ -68,6 +68,8 @@ typedef struct {
     /* splits[id * split_stride + r] items of run r precede long tile `id` in the merged order. */
     uint32_t *splits;
     int split_stride;
+    /* tile_items / SAMPLE_SPACING keys for each long tile, or NULL if no merge needs them. */
+    void *samples;
 } sort_args;
 
 DEVICE uint64_t small_power(uint32_t base, int exponent)

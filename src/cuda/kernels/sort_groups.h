@@ -46,6 +46,18 @@ DEVICE sort_buffer buffer_after_pass(merge_plan plan, int pass)
     return remaining == 0 ? IN_OUTPUT : remaining % 2 ? IN_ODD : IN_EVEN;
 }
 
+/* See sort_split.h. */
+DEVICE uint32_t run_phase(uint32_t run)
+{
+    uint32_t bits = scramble(run);
+    return bits ^ bits >> 16;
+}
+
+DEVICE bool merges_from_samples(const sort_args *args, merge_plan plan)
+{
+    return args->samples && plan.fan_in > WARP;
+}
+
 /* The sorted runs that a merge pass makes into one. */
 typedef struct {
     int64_t begin, items;

@@ -4,6 +4,7 @@
 #define UPSWEEP_KERNELS_SORT_JOBS_H
 
 #include "cuda/kernels/sort_heads.h"
+#include "cuda/kernels/sort_stage.h"
 
 DEVICE void describe_arrays(const sort_args *args, sort_buffer from, int64_t source, sort_buffer to,
                             int64_t begin, tile_job *job)
@@ -31,6 +32,7 @@ DEVICE void describe_pack(const sort_args *args, tile_memory *memory, uint32_t i
         job->end_segment = pack.end_segment;
         job->count = pack.count;
         job->pieces = job->piece_list = 0;
+        job->samples = NULL;
         job->short_pieces = false;
         job->packed = true;
         job->needs_marks = offsets > WARP_OFFSETS;
@@ -43,17 +45,6 @@ DEVICE void describe_pack(const sort_args *args, tile_memory *memory, uint32_t i
     sync_warp();
     if (offsets > 0 && offsets <= WARP_OFFSETS)
         mark_offsets(args, job, lane_index(), WARP, memory->heads);
-}
-
-DEVICE void prefetch_piece(const char *keys, int bytes)
-{
-    enum { LINE = 128, MOST_LINES = 8 };
-    if (bytes > MOST_LINES * LINE) {
-        prefetch_l2(keys, (uint32_t)bytes);
-    } else if (bytes) {
-        NO_UNROLL for (int at = 0; at < bytes + LINE - 1; at += LINE)
-            prefetch_line(keys + usw_min(at, bytes - 1));
-    }
 }
 
 /* Returns whether they are all short. */
@@ -87,6 +78,17 @@ DEVICE bool describe_pieces(const sort_args *args, const run_group *group, const
     return !warp_ballot(is_long);
 }
 
+DEVICE void place_samples(const sort_args *args, const long_tile *tile, uint32_t id, tile_job *job)
+{
+    job->samples = NULL;
+    if (args->pass == tile->plan.merges || !merges_from_samples(args, tile->plan))
+        return;
+    uint32_t run =
+        tile->tile / (uint32_t)small_power(tile->plan.fan_in, args->pass) % tile->plan.fan_in;
+    job->samples = (word *)args->samples + (int64_t)id * (TILE / SAMPLE_SPACING);
+    job->first_sample = (uint8_t)(~run_phase(run) % SAMPLE_SPACING);
+}
+
 DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint32_t id)
 {
     long_tile tile = find_long_tile(args, memory->pass.end, id);
@@ -117,6 +119,7 @@ DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint3
         job->pieces = (uint8_t)pieces;
         job->piece_list = (uint8_t)piece_list;
         job->short_pieces = short_pieces;
+        place_samples(args, &tile, id, job);
         job->packed = false;
     }
     return true;

@@ -23,31 +23,18 @@ DEVICE window_span span_of_offsets(const sort_args *args, int64_t window)
     return span;
 }
 
-/* There must be one below word `end`. */
-DEVICE int64_t last_set_bit(const uint32_t *bits, int64_t end)
-{
-    while (!bits[end - 1])
-        end--;
-    return end * 32 - 1 - leading_zeros(bits[end - 1]);
-}
-
 DEVICE window_span span_of_ranges(const sort_args *args, int64_t window)
 {
-    const segment_map *map = &args->map;
+    window_edges edges = args->map.edges[window];
+    uint64_t leaving = args->map.entering_range[window + 1];
+    int64_t first = window * args->map.window_items;
     window_span span = {0, 0, 0, 0, 0};
-    uint64_t leaving = map->entering_range[window + 1];
-    if (leaving && leaving == map->entering_range[window])
-        return span;
-    int64_t word = window * (map->window_items / 32);
-    int64_t end = usw_min(word + map->window_items / 32, (args->n + 31) / 32);
-    while (word < end && !map->first_bits[word])
-        word++;
-    if (word >= end)
-        return span;
-    span.begin = word * 32 + trailing_zeros(map->first_bits[word]);
-    span.last_begin = last_set_bit(map->first_bits, end);
-    span.end = leaving ? read_index(args->ends, args->offset_type, (int64_t)leaving - 1)
-                       : last_set_bit(map->last_bits, end) + 1;
+    if (edges.first_begin != UINT32_MAX) {
+        span.begin = first + edges.first_begin;
+        span.last_begin = first + edges.last_begin;
+        span.end = leaving ? read_index(args->ends, args->offset_type, (int64_t)leaving - 1)
+                           : first + edges.last_end;
+    }
     return span;
 }
 

@@ -21,7 +21,8 @@ enum { MAX_LANE_RUNS = (MAX_FAN_IN + WARP - 1) / WARP };
 
 typedef struct {
     const sort_args *args;
-    const char *keys; /* of the lane's first run */
+    const char *keys; /* of the lane's first run, or its samples */
+    int spacing_bits; /* 0 for the keys themselves */
     int run_items, stride;
     int lane_runs, key_bytes; /* constants, as a rule */
     int taken[MAX_LANE_RUNS]; /* negative while only imagined items are */
@@ -33,7 +34,8 @@ typedef struct {
 /* Apart from sample_of, so that a lane's loads overlap. */
 DEVICE word key_at(const run_splitter *state, int i, int length, int at)
 {
-    uint32_t index = (uint32_t)i * (uint32_t)state->run_items + (uint32_t)at;
+    uint32_t index =
+        ((uint32_t)i * (uint32_t)state->run_items + (uint32_t)at) >> state->spacing_bits;
     return (uint32_t)at < (uint32_t)length ? read_key(state->keys, state->key_bytes, index) : 0;
 }
 
@@ -127,7 +129,9 @@ DEVICE edge_sample guess_threshold(const run_splitter *state, const run_group *g
     FOR_LANE_RUNS(i, state)
     {
         int length = state->length[i];
-        ranks[i] = key_at(state, i, length, usw_min((int)(share * (float)length), length - 1));
+        /* The last few keys of a run may have no sample. */
+        int usable = length >> state->spacing_bits << state->spacing_bits;
+        ranks[i] = key_at(state, i, usable, usw_min((int)(share * (float)length), usable - 1));
     }
     FOR_LANE_RUNS(i, state)
     {
@@ -144,19 +148,25 @@ DEVICE edge_sample guess_threshold(const run_splitter *state, const run_group *g
     return guess;
 }
 
-DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
+DEVICE void split_runs(const sort_args *args, const char *keys, const word *samples, int key_bytes,
                        const run_group *group, int lane_runs, uint32_t *splits)
 {
     int stride_bits = 32 - leading_zeros((uint32_t)group->run_items - 1);
     int first_run = lane_index() * lane_runs;
-    keys += (int64_t)usw_min(first_run, group->runs - 1) * group->run_items * key_bytes;
-    run_splitter state = {
-        args, pinned_pointer(keys), group->run_items, 0, lane_runs, key_bytes, {0}, {0}, {0}, {0}};
+    int64_t first_item = (int64_t)usw_min(first_run, group->runs - 1) * group->run_items;
+    keys += first_item * key_bytes;
+    run_splitter state = {args, keys, 0,  group->run_items, 0, lane_runs, key_bytes, {0},
+                          {0},  {0},  {0}};
+    if (samples) {
+        state.keys = (const char *)(samples + first_item / SAMPLE_SPACING);
+        state.spacing_bits = trailing_zeros(SAMPLE_SPACING);
+    }
     uint32_t phases_high = 0, phases_low = 0;
     FOR_LANE_RUNS(i, &state)
     {
         int run = first_run + i;
-        uint32_t phase = run < group->runs ? scramble((uint32_t)run) >> (32 - stride_bits) : 0;
+        uint32_t phase =
+            run < group->runs ? run_phase((uint32_t)run) & ((1U << stride_bits) - 1) : 0;
         state.taken[i] = -(int)phase;
         state.length[i] = run_length(group, run);
         state.next[i] = WORD_MAX;
@@ -169,6 +179,10 @@ DEVICE void split_runs(const sort_args *args, const char *keys, int key_bytes,
     int trusted_bits = (stride_bits + 3) / 2;
     for (;; stride_bits--) {
         state.stride = 1 << stride_bits;
+        if (state.stride < SAMPLE_SPACING) {
+            state.keys = keys;
+            state.spacing_bits = 0;
+        }
         wanted -= (int64_t)take_middles(&state, greatest) * state.stride;
         int64_t hidden = (int64_t)group->runs * (state.stride - 1) >> 1;
         int steps = (int)((wanted - hidden + (state.stride >> 1)) >> stride_bits), made = 0;
@@ -202,14 +216,17 @@ DEVICE void split_for_tile(const sort_args *args, int64_t end, uint32_t id)
     const char *keys = args->planes[KEYS].at[buffer_after_pass(tile.plan, args->pass - 1)] +
                        group.begin * key_bytes;
     uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
+    const word *samples = NULL;
+    if (merges_from_samples(args, tile.plan))
+        samples = (const word *)args->samples + ((int64_t)id * TILE - group.rank) / SAMPLE_SPACING;
     if (key_bytes != sizeof(word))
-        split_runs(args, keys, key_bytes, &group, MAX_LANE_RUNS, splits);
+        split_runs(args, keys, NULL, key_bytes, &group, MAX_LANE_RUNS, splits);
     else if (group.runs <= WARP)
-        split_runs(args, keys, sizeof(word), &group, 1, splits);
+        split_runs(args, keys, NULL, sizeof(word), &group, 1, splits);
     else if (group.runs <= (MAX_LANE_RUNS - 1) * WARP)
-        split_runs(args, keys, sizeof(word), &group, MAX_LANE_RUNS - 1, splits);
+        split_runs(args, keys, samples, sizeof(word), &group, MAX_LANE_RUNS - 1, splits);
     else
-        split_runs(args, keys, sizeof(word), &group, MAX_LANE_RUNS, splits);
+        split_runs(args, keys, samples, sizeof(word), &group, MAX_LANE_RUNS, splits);
 }
 
 #endif

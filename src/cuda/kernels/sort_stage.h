@@ -25,6 +25,31 @@ DEVICE void store_slice(char *at, int bytes, uint64_t value)
     }
 }
 
+DEVICE void prefetch_piece(const char *items, int bytes)
+{
+    enum { LINE = 128, MOST_LINES = 8 };
+    if (bytes > MOST_LINES * LINE) {
+        prefetch_l2(items, (uint32_t)bytes);
+    } else if (bytes) {
+        NO_UNROLL for (int at = 0; at < bytes + LINE - 1; at += LINE)
+            prefetch_line(items + usw_min(at, bytes - 1));
+    }
+}
+
+/* The tiles in flight hold about as much as the cache, so larger items are left where they are. */
+DEVICE void prefetch_plane(const sort_args *args, const tile_memory *memory, int plane)
+{
+    enum { MOST_BYTES = 8 };
+    const tile_job *job = &memory->job;
+    int bytes = (int)args->planes[plane].bytes;
+    if (!job->from[plane] || bytes > MOST_BYTES || thread_index() >= usw_max(job->pieces, 1))
+        return;
+    piece own = job->pieces ? memory->pieces[job->piece_list][thread_index()]
+                            : make_piece(0, 0, (uint32_t)job->count);
+    prefetch_piece(job->from[plane] + (piece_origin(own) + piece_begin(own)) * bytes,
+                   (piece_end(own) - piece_begin(own)) * bytes);
+}
+
 /* A lane copies every 32nd slot from `slot`, up to `end` or a short piece's length. Slot 0 would be
  * at `origin`. */
 DEVICE void stage_rows(const char *origin, uint32_t stride, int bytes, int slot, int end,

@@ -18,15 +18,17 @@ static_assert(TILE / RUN + 1 < SORT_THREADS, "a thread must be left to close the
 typedef struct {
     const char *from[PLANES]; /* NULL where there is nothing to read, or to write */
     char *to[PLANES];
+    word *samples;         /* where some of its sorted keys are copied, or NULL */
     int64_t begin;         /* of what it writes */
     int64_t segment_begin; /* of the segment that holds its first item */
     int64_t first_segment, end_segment;
     int count;          /* 0 when no job is left */
     uint8_t pieces;     /* that a merge gathers; 0 if it reads one stretch */
     uint8_t piece_list; /* jobs take the two lists in turn */
-    bool short_pieces;  /* none is longer than SHORT_PIECE */
-    bool packed;        /* it may hold several segments */
-    bool needs_marks;   /* their offsets are not in `heads` yet */
+    uint8_t first_sample;
+    bool short_pieces; /* none is longer than SHORT_PIECE */
+    bool packed;       /* it may hold several segments */
+    bool needs_marks;  /* their offsets are not in `heads` yet */
 } tile_job;
 
 /* From the top: the item that would be in slot 0, then the slots where the piece begins and ends.

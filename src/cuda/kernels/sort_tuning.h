@@ -23,6 +23,8 @@ enum {
     SAMPLED_CROWDING = 48,
     /* 63 splitters from 512 samples: averaging eight gaps evens out the bins. */
     SPLITTER_LEVELS = 6,
+    /* This few sorted pieces are merged sooner than a map is sampled. */
+    FEW_PIECES = 8,
     /* The warp that describes a pack also reads its offsets, if it has no more than this. */
     WARP_OFFSETS = 256,
     /* A warp copies this many items at once. It covers the pieces of a wide merge, as a rule. */
@@ -43,6 +45,7 @@ enum {
     LINEAR_CROWDING = 4,
     SAMPLED_CROWDING = 7,
     SPLITTER_LEVELS = 4,
+    FEW_PIECES = 3,
     WARP_OFFSETS = 8,
     SHORT_PIECE = 64,
 };
@@ -61,6 +64,9 @@ enum {
     SPARSE_QUARTERS = 10,
     /* Rows of 32 entries that a warp ranks at a time, so that their loads overlap. */
     CHUNK_ROWS = 4,
+    /* Before a merge of more runs than a warp has lanes, every so many keys are copied to a small
+     * array. The search for splits then finds most of its samples in the cache. */
+    SAMPLE_SPACING = 32,
     PLAN_THREADS = 128,
     SPLIT_THREADS = 128,
     SPLIT_BLOCKS_PER_SM = 8,

@@ -28,12 +28,14 @@ DEVICE bool moves_later(const sort_args *args, const tile_job *job, uint32_t fou
 DEVICE void stage_payload(const sort_args *args, tile_memory *memory, const thread_run *run,
                           uint32_t found)
 {
-    if (args->payload_bytes == 0 || moves_later(args, &memory->job, found))
-        return;
-    if (KEY_BITS == 32 || args->payload_bytes == 4)
+    if (moves_later(args, &memory->job, found)) {
+        NO_UNROLL for (int plane = VALUES; plane < PLANES; plane++)
+            prefetch_plane(args, memory, plane);
+    } else if (args->payload_bytes == 4) {
         stage_slice(args, memory, run, args->payload, 4, 0, 4, memory->staging);
-    else
+    } else if (KEY_BITS == 64 && args->payload_bytes == 8) {
         stage_slice(args, memory, run, args->payload, 8, 0, 8, memory->staging);
+    }
 }
 
 DEVICE int take_chunk(tile_memory *memory, int lane)
@@ -92,6 +94,14 @@ DEVICE void write_tile(const sort_args *args, tile_memory *memory, uint32_t foun
         write_entries(args, memory, found, 4, first_chunk);
     else
         write_entries(args, memory, found, 8, first_chunk);
+}
+
+/* A barrier after the tile was written. */
+DEVICE void copy_samples(const tile_job *job)
+{
+    int slot = thread_index() * SAMPLE_SPACING + job->first_sample;
+    if (job->samples && slot < job->count)
+        job->samples[thread_index()] = ((const word *)job->to[KEYS])[slot];
 }
 
 DEVICE void move_slice(const sort_args *args, tile_memory *memory, const thread_run *run, int plane,
