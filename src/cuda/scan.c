@@ -27,8 +27,9 @@ static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t row
         return;
     args->control = arena_take(&scratch->marked, 1, sizeof(stream_control));
     args->states_used = arena_take(&scratch->marked, 1, sizeof(uint64_t));
+    args->state_stride = scan_state_words(job);
     if (tiling->chained)
-        args->state_words = states_per_column(tiling->bands) * job->columns * scan_state_words(job);
+        args->state_words = states_per_column(tiling->bands) * job->columns * args->state_stride;
     args->states = arena_take(&scratch->marked, args->state_words, sizeof(uint64_t));
     if (is_mapped(job))
         args->map = lay_out_segment_map(&scratch->plain, &job->segments, rows, tiling->rows);
@@ -38,7 +39,7 @@ static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t row
     }
 }
 
-size_t cuda_scan_scratch(const scan_job *job)
+static size_t most_scratch_up_to(const scan_job *job)
 {
     size_t most = 0;
     int64_t rows = scanned_rows(job);
@@ -52,11 +53,24 @@ size_t cuda_scan_scratch(const scan_job *job)
     return most;
 }
 
+/* Initial values make tiles smaller, and a query need not say whether there will be any. */
+size_t cuda_scan_scratch(const scan_job *job)
+{
+    scan_job with = *job, without = *job;
+    with.inits = job->segments.cut == USW_BY_ROWS || job->segments.cut == USW_BY_OFFSETS ? job : NULL;
+    without.inits = NULL;
+    return usw_max(most_scratch_up_to(&with), most_scratch_up_to(&without));
+}
+
 /* A strip prefetches its share of a whole band, so a band must fit within the distance. */
 static int tiles_ahead(const scan_job *job, const scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
     int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) + scan_key_bytes(job);
+    if (tiling->streamed) {
+        int64_t block_bytes = SCAN_THREADS * args->length * (int64_t)job->out_bytes;
+        return args->length && args->length < SCAN_STREAM_BATCH ? (int)(SCAN_PREFETCH_BYTES / block_bytes) : 0;
+    }
     int64_t tile_bytes = (int64_t)tiling->rows * tiling->width * usw_max(row_bytes, job->out_bytes);
     int64_t tiles = SCAN_PREFETCH_BYTES / tile_bytes;
     return tiles >= tiling->strips && tiles < tiling->bands * tiling->strips ? (int)tiles : 0;
@@ -116,8 +130,12 @@ static usw_status enqueue_scan(cuda_call *call, const void *request)
     launch_shape shape = {.blocks = args.tiling.bands * args.tiling.strips,
                           .threads = SCAN_THREADS,
                           .shared_bytes = lay_out_shared(job, &args.tiling, &args.shared)};
+    int64_t tiles = shape.blocks, resident = cuda_multiprocessors(call) * SCAN_BLOCKS_PER_SM;
+    if (args.tiling.chained)
+        shape.blocks = usw_min(tiles, resident);
     if (job->totals)
-        shape.blocks = usw_max(shape.blocks, args.segments * args.columns / SCAN_TOTALS_PER_BLOCK);
+        shape.blocks = usw_max(shape.blocks, usw_min(args.segments * args.columns / SCAN_TOTALS_PER_BLOCK, resident));
+    args.tickets = (uint32_t)(shape.blocks + (shape.blocks < tiles ? tiles : 0));
     scan_kernel kernel;
     choose_scan_kernel(job, &kernel);
     if (args.tiling.streamed) {

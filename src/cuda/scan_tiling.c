@@ -6,22 +6,24 @@
 
 enum { VECTOR_BYTES = 16 };
 
+/* Where there is room, a state has a sector to itself, so its writer disturbs no other's readers. */
 int scan_state_words(const scan_job *job)
 {
-    return usw_div_ceil(scan_item_bytes(job), 4);
+    int words = usw_div_ceil(scan_item_bytes(job), 4);
+    return job->columns > 1 ? words : usw_max(words, SCAN_SECTOR_BYTES / 8);
 }
 
-/* What one value takes in shared memory. Initial values are left out, so they change no bits. */
+/* What one value takes in shared memory, with its decay and its initial value. */
 static int value_bytes(const scan_job *job)
 {
-    return (int)job->out_bytes * (job->decay ? 2 : 1);
+    bool has_starts = job->inits && job->segments.cut != USW_WHOLE;
+    return (int)job->out_bytes * (1 + (job->decay != NULL) + (has_starts && job->columns == 1));
 }
 
-/* The odd number of units that comes nearest to `bytes` without going far past it. */
-static int odd_units(int bytes, int unit_bytes)
+/* The greatest odd number of units that fit in `room`, or 1. */
+static int odd_units(int room, int unit)
 {
-    int units = bytes / unit_bytes | 1;
-    return units > 1 && 4 * units * unit_bytes > 5 * bytes ? units - 2 : units;
+    return usw_max(room / unit - 1, 0) | 1;
 }
 
 /* The least odd number of units for each of `takers` that covers `work`. */
@@ -38,7 +40,8 @@ static int pack_values(const scan_job *job)
 
 static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
 {
-    int pack = pack_values(job), most = odd_units(SCAN_RUN_BYTES, pack * value_bytes(job));
+    int row_bits = 8 * value_bytes(job) + (job->segments.cut == USW_BY_RANGES ? 2 : 1);
+    int pack = pack_values(job), most = odd_units(8 * SCAN_RUN_BYTES, pack * row_bits);
     int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : SCAN_SPREAD_TILES;
     int run = pack * odd_share(rows, tiles * SCAN_THREADS * pack, most);
     return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
@@ -132,5 +135,7 @@ size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, scan_share
     layout->heads = take_shared(&used, 4 * (bit_words + 1)) /* one may be marked past the end */;
     layout->inside = take_shared(&used, cut == USW_BY_RANGES ? 4 * (bit_words + WARPS) : 0);
     layout->carries = take_shared(&used, carries * carry_bytes);
+    bool nested = !job->custom && !job->decay && job->op == USW_SUM && job->out_type > USW_U64;
+    layout->lanes = take_shared(&used, nested ? SCAN_THREADS * item_bytes : 0);
     return (size_t)used;
 }

@@ -16,6 +16,7 @@ enum { TAG_HEAD = 1, TAG_WRITTEN = 2, TAG_EPOCH = 4 };
 /* One column's states, as one tile sees them. */
 typedef struct {
     uint64_t *tiles, *groups;
+    int stride;
     uint32_t tag;
     int turn; /* the tile's place in the order of the scan */
     bool has_readers;
@@ -31,7 +32,7 @@ DEVICE void draw_ticket(const scan_args *args, scan_notes *notes)
 {
     uint64_t drawn = atomic_add64(&args->control->ticket, 1);
     uint32_t ticket = (uint32_t)drawn, epoch = (uint32_t)(drawn >> 32);
-    if (ticket == (uint32_t)grid_blocks() - 1) {
+    if (ticket == args->tickets - 1) {
         uint64_t next = epoch == SCAN_LAST_EPOCH ? 0 : epoch + 1;
         store_relaxed64(&args->control->ticket, next << 32);
         atomic_max64(args->states_used, (uint64_t)args->state_words);
@@ -50,95 +51,123 @@ DEVICE void clear_states(const scan_args *args)
 
 DEVICE chain chain_of(const scan_args *args, int64_t column, int turn, uint32_t epoch)
 {
-    int64_t bands = args->tiling.bands;
+    int bands = (int)args->tiling.bands;
     chain links;
-    links.tiles = args->states + column * states_per_column(bands) * ITEM_WORDS;
-    links.groups = links.tiles + (bands - 1) * ITEM_WORDS;
+    links.stride = args->state_stride;
+    links.tiles = args->states + column * states_per_column(bands) * links.stride;
+    links.groups = links.tiles + (int64_t)(bands - 1) * links.stride;
     links.tag = epoch * TAG_EPOCH + TAG_WRITTEN;
     links.turn = turn;
     links.has_readers = turn < bands - 1;
     return links;
 }
 
-DEVICE void write_state(uint64_t *states, int index, uint32_t tag, carry total)
+/* States are evicted between launches, and the first to touch one would wait for the memory. */
+DEVICE void prefetch_states(const scan_args *args, int turn)
+{
+    chain links = chain_of(args, 0, turn, 0);
+    if (turn % SCAN_GROUP_TILES || turn + SCAN_GROUP_TILES >= args->tiling.bands)
+        return;
+    uint32_t bytes = (uint32_t)links.stride * sizeof(uint64_t);
+    prefetch_l2(links.tiles + (int64_t)turn * links.stride, SCAN_GROUP_TILES * bytes);
+    prefetch_l2(links.groups + (int64_t)(turn / SCAN_GROUP_TILES) * links.stride, bytes);
+}
+
+DEVICE void write_state(uint64_t *at, uint32_t tag, carry total)
 {
     item_words words = words_of(total.value);
     UNROLL for (int i = 0; i < ITEM_WORDS; i++)
-        store_relaxed64(states + (int64_t)index * ITEM_WORDS + i,
-                        (uint64_t)(tag | total.head) << 32 | words.word[i]);
-}
-
-/* Whether the state is of this launch, and not half replaced. */
-DEVICE bool read_state(const uint64_t *states, int index, uint32_t tag, carry *total)
-{
-    item_words words;
-    uint32_t any = 0, all = UINT32_MAX;
-    UNROLL for (int i = 0; i < ITEM_WORDS; i++) {
-        uint64_t word = load_relaxed64(states + (int64_t)index * ITEM_WORDS + i);
-        words.word[i] = (uint32_t)word;
-        any |= (uint32_t)(word >> 32);
-        all &= (uint32_t)(word >> 32);
-    }
-    *total = carry_of(item_of_words(words), all & TAG_HEAD);
-    return any == all && (all & ~(uint32_t)TAG_HEAD) == tag;
+        store_relaxed64(at + i, (uint64_t)(tag | total.head) << 32 | words.word[i]);
 }
 
 DEVICE void publish_group(const chain *links, carry total)
 {
-    if (links->has_readers && links->turn % SCAN_GROUP_TILES == SCAN_GROUP_TILES - 1)
-        write_state(links->groups, links->turn / SCAN_GROUP_TILES, links->tag, total);
+    unsigned turn = (unsigned)links->turn;
+    if (links->has_readers && turn % SCAN_GROUP_TILES == SCAN_GROUP_TILES - 1)
+        write_state(links->groups + (size_t)(turn / SCAN_GROUP_TILES) * links->stride, links->tag,
+                    total);
 }
 
 /* One thread calls this. */
 DEVICE void publish_tile(const chain *links, carry total)
 {
     if (links->has_readers)
-        write_state(links->tiles, links->turn, links->tag, total);
+        write_state(links->tiles + (int64_t)links->turn * links->stride, links->tag, total);
     if (total.head)
         publish_group(links, total);
 }
 
-/* Lanes [0, count) hold consecutive states. Folds them from the last head on, if those have all
- * arrived. Without a head it needs all of them, and `may_lack_head`. */
-DEVICE bool try_fold(carry state, bool arrived, int count, bool may_lack_head, carry *folded)
+/* Lanes [0, count) of a warp each watch one of some consecutive states. */
+typedef struct {
+    const uint64_t *at;
+    uint64_t word[ITEM_WORDS];
+    int count; /* 0 once they are folded */
+    bool asks;
+} watch;
+
+DEVICE watch watch_before(const chain *links, const uint64_t *states, int end, int count)
 {
-    uint32_t heads = warp_ballot(arrived && state.head);
-    uint32_t missing = ~warp_ballot(arrived) & lanes_below(count);
+    int lane = lane_index();
+    watch made = {states + (int64_t)(lane < count ? end - count + lane : 0) * links->stride, {0},
+                  count, lane < count};
+    return made;
+}
+
+DEVICE void poll_state(watch *states)
+{
+    UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+        if (states->asks)
+            states->word[i] = load_relaxed64(states->at + i);
+}
+
+/* Folds the states from the last head on, if those have all arrived. A state has arrived if it is
+ * of this launch and not half replaced. Without a head, a group's tiles are all needed, and groups
+ * wait for the earliest of them to get one. */
+DEVICE bool try_fold(item *row, const chain *links, watch *states, bool of_groups, carry *folded)
+{
+    item_words words;
+    uint32_t any = 0, all = UINT32_MAX;
+    UNROLL for (int i = 0; i < ITEM_WORDS; i++) {
+        words.word[i] = (uint32_t)states->word[i];
+        any |= (uint32_t)(states->word[i] >> 32);
+        all &= (uint32_t)(states->word[i] >> 32);
+    }
+    bool arrived = any == all && (all & ~(uint32_t)TAG_HEAD) == links->tag;
+    bool missing = !arrived && lane_index() < states->count;
+    uint32_t heads = warp_ballot(arrived && all & TAG_HEAD);
     int from = last_head(heads);
-    if (missing >> from || !(heads || may_lack_head))
+    missing |= of_groups && !heads && lane_index() == 0;
+    states->asks = missing && lane_index() >= from;
+    if (warp_ballot(states->asks))
         return false;
-    *folded = carry_of(fold_lanes(state.value, from, count), heads != 0);
+    *folded = carry_of(fold_lanes(row, item_of_words(words), from, states->count, of_groups),
+                       heads != 0);
+    states->count = 0;
     return true;
 }
 
 /* One warp calls this, for a tile whose first item goes on with an earlier segment. */
-DEVICE tile_prefix look_back(const chain *links, carry total)
+DEVICE tile_prefix look_back(item *row, const chain *links, carry total)
 {
-    int lane = lane_index();
-    int tiles = links->turn % SCAN_GROUP_TILES, group = links->turn / SCAN_GROUP_TILES;
-    int groups = usw_min(group, (int)WARP);
-    bool publishes = lane == 0 && !total.head;
-    bool needs_tiles = tiles > 0, needs_groups = group > 0;
+    int place = (int)((unsigned)links->turn % SCAN_GROUP_TILES);
+    int group = (int)((unsigned)links->turn / SCAN_GROUP_TILES);
+    watch tiles = watch_before(links, links->tiles, links->turn, place);
+    watch groups = watch_before(links, links->groups, group, usw_min(group, (int)WARP));
+    bool publishes = lane_index() == 0 && !total.head;
     tile_prefix before = {nothing(), nothing()};
-    carry of_tile = nothing(), of_group = nothing();
-    bool tile_arrived = false, group_arrived = false;
-    /* Many tiles wait on the same few words, so each asks again only for what it lacks. */
-    for (bool sees_head = false;; sees_head = warp_ballot(group_arrived && of_group.head)) {
-        if (needs_tiles && lane < tiles && !tile_arrived)
-            tile_arrived = read_state(links->tiles, links->turn - tiles + lane, links->tag, &of_tile);
-        if (needs_groups && lane < groups && (!group_arrived || (lane == 0 && !sees_head)))
-            group_arrived = read_state(links->groups, group - groups + lane, links->tag, &of_group);
-        if (needs_tiles && try_fold(of_tile, tile_arrived, tiles, true, &before.tiles)) {
-            needs_tiles = false;
+    for (;;) {
+        poll_state(&tiles);
+        poll_state(&groups);
+        if (tiles.count && try_fold(row, links, &tiles, false, &before.tiles)) {
             total = join(before.tiles, total);
             if (publishes)
                 publish_group(links, total);
             if (before.tiles.head)
                 return before;
         }
-        if (needs_groups && try_fold(of_group, group_arrived, groups, false, &before.groups))
-            needs_groups = false;
-        if (!needs_tiles && !needs_groups)
+        if (groups.count)
+            try_fold(row, links, &groups, true, &before.groups);
+        if (!tiles.count && !groups.count)
             break;
         spin_pause();
     }

@@ -58,9 +58,8 @@ DEVICE void sign_off(const scan_args *args)
         clear_states(args);
 }
 
-DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, bool has_gaps)
+DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
 {
-    scan_run run = run_of_thread(args, tile, has_gaps);
     run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
     int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
     bool takes_totals =
@@ -85,10 +84,42 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     }
 }
 
+/* Returns whether some of the tile's rows are in no range. */
+DEVICE bool load_and_scan(const scan_args *args, const scan_tile *tile)
+{
+    bool has_gaps = cut_by_ranges(args) && mark_ranges(args, tile);
+    if (cut_by_keys(args))
+        mark_keys(args, tile);
+    int input_rows = rows_with_input(args, tile);
+    start_loading(args, tile, input_rows);
+    mark_heads(args, tile);
+    if (has_starts(args))
+        visit_segments(args, tile, false);
+    sync_block();
+    scan_run run = run_of_thread(args, tile, has_gaps);
+    finish_loading(args, tile, input_rows);
+    pad_counts(args, input_rows);
+    scan_in_shared_memory(args, tile, run);
+    return has_gaps;
+}
+
+DEVICE void prefetch_ahead(const scan_args *args, uint32_t ticket, scan_extent extent)
+{
+    ticket += (uint32_t)args->tiles_ahead;
+    if (args->tiles_ahead && thread_index() == WARP)
+        prefetch_tile(args, ticket, extent);
+    if (args->tiles_ahead && thread_index() == WARP && !COLUMNS && args->tiling.chained)
+        prefetch_states(args, (int)ticket);
+}
+
 KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_PER_SM)
 {
     scan_notes *notes = tile_notes();
     open_bulk_loads(&notes->loads);
+    if (thread_index() == 0) {
+        notes->ticket = (uint32_t)block_index();
+        notes->nonzero = notes->epoch = 0;
+    }
     clear_heads(args);
     await_previous_kernel();
     scan_extent extent;
@@ -97,34 +128,27 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
         note_edges(args, extent.end);
         return;
     }
-    if (thread_index() == 0) {
-        notes->ticket = (uint32_t)block_index();
-        notes->epoch = notes->nonzero = 0;
-        if (args->tiling.chained)
+    for (bool first = true;; first = false) {
+        if (args->tiling.chained && thread_index() == 0)
             draw_ticket(args, notes);
+        if (!first)
+            clear_heads(args);
+        sync_block();
+        uint32_t ticket = notes->ticket;
+        if (ticket >= args->tiling.bands * args->tiling.strips)
+            break;
+        scan_tile tile = tile_of_ticket(args, ticket, extent);
+        if (valid && tile.from < tile.to) {
+            prefetch_ahead(args, ticket, extent);
+            bool has_gaps = load_and_scan(args, &tile);
+            if (args->out)
+                store_tile(args, &tile, has_gaps);
+        } else {
+            sync_block(); /* all have read the ticket */
+        }
+        if (args->tickets <= (uint32_t)grid_blocks())
+            break;
     }
-    sync_block();
-    scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
-    bool has_rows = valid && tile.from < tile.to, has_gaps = false;
-    if (valid && args->tiles_ahead && thread_index() == WARP)
-        prefetch_tile(args, notes->ticket + (uint32_t)args->tiles_ahead, extent);
-
-    if (has_rows) {
-        if (cut_by_ranges(args))
-            has_gaps = mark_ranges(args, &tile);
-        if (cut_by_keys(args))
-            mark_keys(args, &tile);
-        int input_rows = rows_with_input(args, &tile);
-        start_loading(args, &tile, input_rows);
-        mark_heads(args, &tile);
-        if (has_starts(args))
-            visit_segments(args, &tile, false);
-        finish_loading(args, &tile, input_rows);
-        pad_counts(args, input_rows);
-        scan_in_shared_memory(args, &tile, has_gaps);
-    }
-    if (has_rows && args->out)
-        store_tile(args, &tile, has_gaps);
     if (warp_index() == 0)
         sign_off(args);
     if (valid && has_totals(args))
@@ -132,9 +156,10 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
 }
 
 #if COLUMNS
-KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 4 ? 3 : SCAN_BLOCKS_PER_SM)
+KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : sizeof(item) > 4 ? 4 : 6)
 {
     await_previous_kernel();
+    prefetch_columns(args);
     scan_extent extent;
     int64_t chain_index = (int64_t)block_index() * SCAN_THREADS + thread_index();
     if (cut_of(args) != USW_BY_OFFSETS && find_extent(args, &extent) &&

@@ -24,7 +24,7 @@ enum { SCAN_VALUES_AT = 128, SCAN_SPARE_BYTES = 48 };
 
 /* Byte offsets of the rest. */
 typedef struct {
-    int decay, starts, heads, inside, carries;
+    int decay, starts, heads, inside, carries, lanes;
 } scan_shared_layout;
 
 /* Maps values one to one onto unsigned ranks, so that a maximum of ranks serves for every minimum
@@ -74,6 +74,8 @@ typedef struct {
     uint64_t *states_used; /* the most words of `states` that any launch has used */
     uint64_t *states;
     int64_t state_words;
+    int state_stride;  /* words from one state to the next */
+    uint32_t tickets;  /* drawn in all: if more than the blocks, they go on until no tile is left */
     fault_record *faults;
 
     bool checked;

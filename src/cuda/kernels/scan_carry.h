@@ -77,38 +77,61 @@ DEVICE int last_head(uint32_t heads)
     return WARP - 1 - leading_zeros(heads | 1);
 }
 
-/* Combines the values of lanes [from, to) from left to right, for every lane. */
-DEVICE item fold_lanes(item value, int from, int to)
+/* Adds up, from left to right, the values of the `wanted` lanes among the first `lanes`. They pass
+ * through `row`, the warp's own shared memory, as that is quicker than a shuffle for each. */
+DEVICE item sum_in_order(item *row, item value, uint32_t wanted, int lanes)
 {
+    enum { AT_ONCE = NESTED ? sizeof(vector16) / sizeof(item) : 1 };
+    row[lane_index()] = value;
+    sync_warp();
+    item sum = neutral();
+    UNROLL for (int first = 0; first < lanes; first += AT_ONCE) {
+        item values[AT_ONCE];
+        vector16 vector = ((const vector16 *)(const void *)row)[first / AT_ONCE];
+        memcpy(values, &vector, NESTED ? sizeof vector : 1);
+        UNROLL for (int i = 0; i < AT_ONCE; i++)
+            if (wanted >> (first + i) & 1)
+                sum = combine(sum, values[i]);
+    }
+    sync_warp();
+    return sum;
+}
+
+/* An inclusive scan of lanes [from, to), of which there are at most `lanes`. */
+DEVICE item scan_by_doubling(item sum, int from, int to, int lanes)
+{
+    int lane = lane_index();
+    UNROLL_BY(HAS_NEUTRAL ? 5 : 1) for (int distance = 1; distance < lanes; distance *= 2) {
+        item value = item_in_lane(sum, (lane - distance) & (WARP - 1));
+        if (lane - distance >= from && lane < to)
+            sum = combine(value, sum);
+    }
+    return sum;
+}
+
+/* Combines the values of lanes [from, to), for every lane. With `in_order`, the bits are those of a
+ * fold from left to right. */
+DEVICE item fold_lanes(item *row, item value, int from, int to, bool in_order)
+{
+    if (NESTED)
+        return sum_in_order(row, value, lanes_below(to) & ~lanes_below(from), WARP);
+    if (HAS_NEUTRAL || !in_order)
+        return item_in_lane(scan_by_doubling(value, from, to, HAS_NEUTRAL ? WARP : to - from), to - 1);
     item sum = item_in_lane(value, from);
-    UNROLL_BY(HAS_NEUTRAL ? 4 : 1) for (int lane = from + 1; lane < to; lane++)
+    NO_UNROLL for (int lane = from + 1; lane < to; lane++)
         sum = combine(sum, item_in_lane(value, lane));
     return sum;
 }
 
 /* An inclusive scan over the first `lanes` lanes, none of which is empty. Nested sums go from left
  * to right, so that each lane's result is exactly the one before it plus its own value. */
-DEVICE carry scan_lanes(carry own, int lanes)
+DEVICE carry scan_lanes(item *row, carry own, int lanes)
 {
-    int lane = lane_index();
-    uint32_t heads = warp_ballot(own.head) & lanes_below(lane + 1);
+    uint32_t so_far = lanes_below(lane_index() + 1), heads = warp_ballot(own.head) & so_far;
     int from = last_head(heads);
-    item sum = NESTED ? neutral() : own.value;
-    if (NESTED) {
-        uint32_t wanted = lanes_below(lane + 1) & ~lanes_below(from);
-        UNROLL for (int other = 0; other < lanes; other++) {
-            item value = item_in_lane(own.value, other);
-            if (wanted >> other & 1)
-                sum = combine(sum, value);
-        }
-    } else {
-        UNROLL_BY(HAS_NEUTRAL ? 5 : 1) for (int distance = 1; distance < lanes; distance *= 2) {
-            item value = item_in_lane(sum, (lane - distance) & (WARP - 1));
-            if (lane - distance >= from && lane < lanes)
-                sum = combine(value, sum);
-        }
-    }
-    return carry_of(sum, heads != 0);
+    return carry_of(NESTED ? sum_in_order(row, own.value, so_far & ~lanes_below(from), lanes)
+                           : scan_by_doubling(own.value, from, lanes, lanes),
+                    heads != 0);
 }
 
 DEVICE carry carry_in_lane(carry own, int lane)

@@ -51,7 +51,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     uint32_t nonzero = 0;
     int first_bad = -1;
     NO_UNROLL for (int row = run->to - PACK_VALUES; row >= run->from; row -= PACK_VALUES) {
-        pack offsets = read_pack(tile_values(), (int)((unsigned)row / PACK_VALUES), false);
+        pack offsets = unpacked(raw_pack_at(tile_values(), (int)((unsigned)row / PACK_VALUES)), false);
         UNROLL for (int i = PACK_VALUES - 1; i >= 0; i--) {
             stored before = offsets.value[i], count = after - before;
             nonzero += count != 0;
@@ -66,8 +66,8 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
             atomic_max64(&args->control->first_bad, step);
     }
     nonzero = warp_sum(nonzero);
-    if (lane_index() == 0)
-        atomic_add(&tile_notes()->nonzero, nonzero);
+    if (lane_index() == 0 && args->nonzero)
+        atomic_add64(&tile_notes()->nonzero, nonzero);
 }
 #endif
 

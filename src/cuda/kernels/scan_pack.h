@@ -29,14 +29,30 @@ DEVICE vector16 mirrored_if(bool reverse, vector16 vector)
     return mirror;
 }
 
-DEVICE pack read_pack(const stored *plane, int index, bool reverse)
+/* As it stands in shared memory. */
+typedef struct {
+    vector16 vector;
+    stored single;
+} raw_pack;
+
+DEVICE raw_pack raw_pack_at(const stored *plane, int index)
+{
+    raw_pack raw;
+    if (PACK_IS_VECTOR)
+        raw.vector = ((const vector16 *)(const void *)plane)[index];
+    else
+        raw.single = plane[index];
+    return raw;
+}
+
+DEVICE pack unpacked(raw_pack raw, bool reverse)
 {
     pack values;
     if (!PACK_IS_VECTOR) {
-        values.value[0] = plane[index];
+        values.value[0] = raw.single;
         return values;
     }
-    vector16 vector = mirrored_if(reverse, ((const vector16 *)(const void *)plane)[index]);
+    vector16 vector = mirrored_if(reverse, raw.vector);
 #ifdef NARROW_ITEMS
     UNROLL for (size_t i = 0; i < PACK_VALUES; i++)
         values.value[i] = vector.word[i * sizeof(stored) / 4] >> i * sizeof(stored) % 4 * 8;

@@ -22,7 +22,7 @@ DEVICE void find_tile_prefix(const scan_args *args, const scan_tile *tile, int c
     if (args->tiling.chained && row_is_inside(args, tile, position_of_row(args, 0)) &&
         !(tile_heads(args)[0] & 1)) {
         chain links = chain_of_column(args, tile, column);
-        before = look_back(&links, total);
+        before = look_back(lane_items(args), &links, total);
     }
     if (lane_index() == 0) {
         into[0] = before.tiles;
@@ -86,12 +86,12 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     enum { WARPS = SCAN_THREADS / WARP };
     int lane = lane_index();
     carry *of_warps = block_carries(args), *of_tile = of_warps + WARPS;
-    carry lanes = scan_lanes(own, WARP);
+    carry lanes = scan_lanes(lane_items(args), own, WARP);
     if (lane == WARP - 1)
         of_warps[warp_index()] = lanes;
     sync_block();
     if (warp_index() == 0) {
-        carry warps = scan_lanes(lane < WARPS ? of_warps[lane] : own, WARPS);
+        carry warps = scan_lanes(lane_items(args), lane < WARPS ? of_warps[lane] : own, WARPS);
         carry total = carry_in_lane(warps, WARPS - 1);
         if (lane == 0)
             publish_column(args, tile, 0, total);

@@ -88,21 +88,29 @@ DEVICE held advance(const scan_args *args, cursor *at, item next, bool head, hel
     return at->exclusive ? before : at->previous;
 }
 
+/* Each pack is read a step early, so that the sum never waits for shared memory. */
 DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at, bool with_heads)
 {
     bool reverse = args->reverse;
     int index = (int)((unsigned)position_of_row(args, run->from) / PACK_VALUES);
-    NO_UNROLL for (int position = run->from; position < run->to; position += PACK_VALUES) {
-        pack values = read_pack(tile_values(), index, reverse);
-        pack decay = read_pack(tile_decay(args), index, reverse);
+    raw_pack next = raw_pack_at(tile_values(), index), next_decay = raw_pack_at(tile_decay(args), index);
+    int position = run->from;
+    NO_UNROLL do {
+        pack values = unpacked(next, reverse), decay = unpacked(next_decay, reverse);
         uint32_t heads = with_heads ? bits_from(tile_heads(args), position) : 0;
+        int own = index;
+        position += PACK_VALUES;
+        if (position < run->to) {
+            index += reverse ? -1 : 1;
+            next = raw_pack_at(tile_values(), index);
+            next_decay = raw_pack_at(tile_decay(args), index);
+        }
         UNROLL for (int i = 0; i < PACK_VALUES; i++)
             values.value[i] = advance(args, at, item_of(args, values.value[i], decay.value[i]),
                                       heads >> i & 1, run->init);
         if (at->writes)
-            write_pack(tile_values(), index, reverse, values);
-        index += reverse ? -1 : 1;
-    }
+            write_pack(tile_values(), own, reverse, values);
+    } while (position < run->to);
 }
 
 DEVICE int first_slot(const scan_args *args, const scan_run *run)

@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     bulk_loads loads;
-    uint32_t ticket, epoch, nonzero;
+    uint32_t ticket, epoch;
+    uint64_t nonzero;
 } scan_notes;
 
 /* A kernel that is compiled for one call knows its form, and so compiles sooner. */
@@ -142,6 +143,12 @@ DEVICE uint32_t *tile_heads(const scan_args *args)
 DEVICE uint32_t *tile_inside(const scan_args *args)
 {
     return (uint32_t *)shared_at(args->shared.inside);
+}
+
+/* For a nested sum, an item for each lane of this warp. */
+DEVICE item *lane_items(const scan_args *args)
+{
+    return (item *)shared_at(args->shared.lanes) + (thread_index() - lane_index());
 }
 
 DEVICE scan_notes *tile_notes(void)

@@ -5,7 +5,7 @@
 #ifdef SMALL_TILES
 enum {
     SCAN_THREADS = 64,
-    SCAN_RUN_BYTES = 48,
+    SCAN_RUN_BYTES = 56,
     SCAN_COLUMN_RUN_BYTES = 20,
     SCAN_ONE_TILE_BYTES = 1024,
     SCAN_SPREAD_TILES = 4,
@@ -18,14 +18,14 @@ enum {
 #else
 enum {
     SCAN_THREADS = 256,
-    /* The most that one thread scans. Runs are an odd number of vectors, or of values in a column,
+    /* The most shared memory for one thread's run. Runs are an odd number of vectors, or of values in a column,
      * which keeps the threads on different banks. */
-    SCAN_RUN_BYTES = 144,
+    SCAN_RUN_BYTES = 216,
     SCAN_COLUMN_RUN_BYTES = 136,
     /* Up to here one block is quicker than several that must talk to each other. */
     SCAN_ONE_TILE_BYTES = 36 << 10,
     /* Runs stay as short as they can until there are this many tiles. */
-    SCAN_SPREAD_TILES = 256,
+    SCAN_SPREAD_TILES = 512,
     /* A warp reads a group's states at once, one in each lane. */
     SCAN_GROUP_TILES = 32,
     /* With more segments than this to a row, a search for each row beats reading them all. */
@@ -40,7 +40,7 @@ enum {
 #endif
 
 enum {
-    SCAN_BLOCKS_PER_SM = 5,
+    SCAN_BLOCKS_PER_SM = 4,
     /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays. */
     SCAN_PREFETCH_BYTES = 5 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
