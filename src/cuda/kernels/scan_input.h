@@ -59,7 +59,7 @@ DEVICE stored converted_value(const scan_args *args, const void *in, usw_type ty
         uint16_t half;
         float single;
         double twice;
-    } made;
+    } made = {0};
     if (to) {
         convert_item(&made, to, 0, in, type, index);
     } else {

@@ -44,21 +44,30 @@ typedef struct {
     const char *first_key;  /* that of `first` */
 } key_batch;
 
-/* The lanes of a warp take consecutive positions, so that their votes are a word of heads. */
+/* The lanes of a warp take consecutive positions, so that their votes are a word of heads. Plain
+ * keys are compared several at once and without a branch, so that their loads overlap. */
 DEVICE void compare_keys(const scan_args *args, const key_batch *batch, usw_type word_type,
                          bool plain)
 {
-    int step = args->reverse ? -key_bytes(args) : key_bytes(args);
-    uint32_t *word = tile_heads(args) + batch->from / 32 + warp_index();
-    int at = batch->from + thread_index() - batch->first;
-    UNROLL_BY(HAS_NEUTRAL ? 2 : 1)
-    for (int left = batch->to - batch->from - WARP * warp_index(); left > 0; left -= SCAN_THREADS) {
-        bool compared = (unsigned)at < (unsigned)batch->count;
-        const char *key = batch->first_key + (compared ? at * step : 0);
-        *word = warp_ballot(plain ? compared & starts_run(args, key, word_type, true)
-                                  : compared && starts_run(args, key, word_type, false));
-        word += SCAN_THREADS / WARP;
-        at += SCAN_THREADS;
+    int step = args->reverse ? -key_bytes(args) : key_bytes(args), at_once = plain ? SCAN_BATCH : 1;
+    NO_UNROLL
+    for (int position = batch->from + thread_index(); position < batch->to; position += at_once * SCAN_THREADS) {
+        bool starts[SCAN_BATCH];
+        UNROLL
+        for (int i = 0; i < at_once; i++) {
+            int at = position + i * SCAN_THREADS - batch->first;
+            bool compared = (unsigned)at < (unsigned)batch->count;
+            const char *key = batch->first_key + (compared ? at * step : 0);
+            starts[i] = (plain || compared) && starts_run(args, key, word_type, plain);
+            starts[i] &= compared;
+        }
+        uint32_t *word = tile_heads(args) + (unsigned)position / 32;
+        UNROLL
+        for (int i = 0; i < at_once; i++, word += SCAN_THREADS / WARP) {
+            uint32_t heads = warp_ballot(starts[i]);
+            if (heads && lane_index() == 0)
+                *word = heads;
+        }
     }
 }
 
