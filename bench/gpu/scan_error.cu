@@ -21,8 +21,8 @@ static void print_error(const char *name, const std::vector<float> &in, const fl
 
 static void compare_on(int log_n, bool normal)
 {
-    std::string name = std::string("error/") + (normal ? "normal" : "uniform") + "/2^" +
-                       std::to_string(log_n);
+    std::string name =
+        std::string("error/") + (normal ? "normal" : "uniform") + "/2^" + std::to_string(log_n);
     if (!bench_wants(name) || bench.alone)
         return;
     int64_t n = (int64_t)1 << log_n;

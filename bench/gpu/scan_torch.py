@@ -110,7 +110,8 @@ def main():
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. Microseconds per call.")
     print(f"{'case':40} {'upsweep':>9} {'copy':>9} {'torch.cumsum':>12} {'speed-up':>9}")
     gains = [measure(library, *case) for case in CASES]
-    print(f"speed-up: geometric mean {statistics.geometric_mean(gains):.2f}, worst {min(gains):.2f}")
+    mean = statistics.geometric_mean(gains)
+    print(f"speed-up: geometric mean {mean:.2f}, worst {min(gains):.2f}")
 
 
 if __name__ == "__main__":

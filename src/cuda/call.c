@@ -51,6 +51,7 @@ usw_status cuda_take_scratch(cuda_call *call, usw_scratch callers, cuda_scratch 
         scratch->marked.base = arena_over(callers.data).base;
         scratch->plain.base = scratch->marked.base + scratch->marked.used;
         TRY(cuda_zero(call, scratch->marked.base, scratch->marked.used));
+        scratch->just_cleared = true;
     } else if (call->state) {
         TRY(take_stream_scratch(&call->entered, call->state, scratch));
     } else {

@@ -10,6 +10,8 @@
  * only what kernels left there under the rules of control.h; it opens with a stream_control. */
 typedef struct {
     arena marked, plain;
+    bool just_cleared; /* by work on the stream, which a kernel must await before it reads `marked`
+                        */
 } cuda_scratch;
 
 /* The caller's scratch that a layout needs, at any alignment. */

@@ -23,7 +23,7 @@ static bool is_mapped(const scan_job *job)
 static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t rows, scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
-    if (!tiling->chained && !job->checked && !is_mapped(job))
+    if (!tiling->chained && !is_mapped(job))
         return;
     args->control = arena_take(&scratch->marked, 1, sizeof(stream_control));
     args->states_used = arena_take(&scratch->marked, 1, sizeof(uint64_t));
@@ -57,7 +57,8 @@ static size_t most_scratch_up_to(const scan_job *job)
 size_t cuda_scan_scratch(const scan_job *job)
 {
     scan_job with = *job, without = *job;
-    with.inits = job->segments.cut == USW_BY_ROWS || job->segments.cut == USW_BY_OFFSETS ? job : NULL;
+    with.inits =
+        job->segments.cut == USW_BY_ROWS || job->segments.cut == USW_BY_OFFSETS ? job : NULL;
     without.inits = NULL;
     return usw_max(most_scratch_up_to(&with), most_scratch_up_to(&without));
 }
@@ -69,7 +70,9 @@ static int tiles_ahead(const scan_job *job, const scan_args *args)
     int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) + scan_key_bytes(job);
     if (tiling->streamed) {
         int64_t block_bytes = SCAN_THREADS * args->length * (int64_t)job->out_bytes;
-        return args->length && args->length < SCAN_STREAM_BATCH ? (int)(SCAN_PREFETCH_BYTES / block_bytes) : 0;
+        return args->length && args->length < SCAN_STREAM_BATCH
+                   ? (int)(SCAN_PREFETCH_BYTES / block_bytes)
+                   : 0;
     }
     int64_t tile_bytes = (int64_t)tiling->rows * tiling->width * usw_max(row_bytes, job->out_bytes);
     int64_t tiles = SCAN_PREFETCH_BYTES / tile_bytes;
@@ -130,17 +133,15 @@ static usw_status enqueue_scan(cuda_call *call, const void *request)
     launch_shape shape = {.blocks = args.tiling.bands * args.tiling.strips,
                           .threads = SCAN_THREADS,
                           .shared_bytes = lay_out_shared(job, &args.tiling, &args.shared)};
-    int64_t tiles = shape.blocks, resident = cuda_multiprocessors(call) * SCAN_BLOCKS_PER_SM;
-    if (args.tiling.chained)
-        shape.blocks = usw_min(tiles, resident);
     if (job->totals)
-        shape.blocks = usw_max(shape.blocks, usw_min(args.segments * args.columns / SCAN_TOTALS_PER_BLOCK, resident));
-    args.tickets = (uint32_t)(shape.blocks + (shape.blocks < tiles ? tiles : 0));
+        shape.blocks = usw_max(shape.blocks, args.segments * args.columns / SCAN_TOTALS_PER_BLOCK);
     scan_kernel kernel;
     choose_scan_kernel(job, &kernel);
     if (args.tiling.streamed) {
         kernel.recipe.entry = "scan_streams";
-        shape.blocks = usw_div_ceil(args.segments * args.columns, SCAN_THREADS);
+        args.streams_per_thread = (int)usw_div_ceil(SCAN_STREAM_BATCH, usw_max(args.length, 1));
+        shape.blocks =
+            usw_div_ceil(args.segments * args.columns, args.streams_per_thread * SCAN_THREADS);
         shape.shared_bytes = 0;
         return cuda_launch(call, &kernel.recipe, shape, &args);
     }
@@ -149,6 +150,7 @@ static usw_status enqueue_scan(cuda_call *call, const void *request)
     lay_out_scan(&scratch, job, scanned_rows(job), &args);
     if (scratch.marked.used) {
         TRY(cuda_take_scratch(call, job->scratch, &scratch));
+        args.draws_early = !scratch.just_cleared;
         lay_out_scan(&scratch, job, scanned_rows(job), &args);
     }
     if (is_mapped(job)) {

@@ -24,8 +24,9 @@ static const char *item_definition(const scan_job *job)
 static const char *operator_definition(const scan_job *job)
 {
     static const char *const names[] = {
-        [USW_SUM] = "OP_SUM=1",  [USW_PRODUCT] = "OP_PRODUCT=1",    [USW_MIN] = "OP_RANK=1",
-        [USW_MAX] = "OP_RANK=1", [USW_AND] = "OP_AND=1",            [USW_OR] = "OP_OR=1",
+        [USW_SUM] = "OP_SUM=1",  [USW_PRODUCT] = "OP_PRODUCT=1",
+        [USW_MIN] = "OP_RANK=1", [USW_MAX] = "OP_RANK=1",
+        [USW_AND] = "OP_AND=1",  [USW_OR] = "OP_OR=1",
         [USW_XOR] = "OP_XOR=1",  [USW_LOGSUMEXP] = "OP_LOGSUMEXP=1"};
     return job->decay ? "OP_DECAY=1" : names[job->op];
 }

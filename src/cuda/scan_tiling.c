@@ -6,7 +6,8 @@
 
 enum { VECTOR_BYTES = 16 };
 
-/* Where there is room, a state has a sector to itself, so its writer disturbs no other's readers. */
+/* Where there is room, a state has a sector to itself, so its writer disturbs no other's readers.
+ */
 int scan_state_words(const scan_job *job)
 {
     int words = usw_div_ceil(scan_item_bytes(job), 4);
@@ -44,6 +45,8 @@ static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
     int pack = pack_values(job), most = odd_units(8 * SCAN_RUN_BYTES, pack * row_bits);
     int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : SCAN_SPREAD_TILES;
     int run = pack * odd_share(rows, tiles * SCAN_THREADS * pack, most);
+    if (run == pack && most > 1 && rows > (int64_t)SCAN_SHORTEST_RUN_TILES * SCAN_THREADS * run)
+        run = 3 * pack;
     return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
 }
 
@@ -65,7 +68,8 @@ static scan_tiling tile_columns(const scan_job *job, int64_t rows)
 {
     int most_run = odd_units(SCAN_COLUMN_RUN_BYTES, value_bytes(job));
     int least_rows = SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / value_bytes(job);
-    int64_t segment_rows = usw_max(job->segments.cut == USW_BY_ROWS ? job->segments.length : rows, 1);
+    int64_t segment_rows =
+        usw_max(job->segments.cut == USW_BY_ROWS ? job->segments.length : rows, 1);
     int64_t runs = usw_div_ceil(usw_min(segment_rows, least_rows), most_run);
     int most_width = (int)usw_min(SCAN_THREADS / runs, SCAN_STRIP_BYTES / (int)job->out_bytes);
 
@@ -105,7 +109,8 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
     if (job->columns > 1)
         return 0;
     int shorter_run = tile_one_column(job, rows).run - 2 * pack_values(job);
-    int64_t peak = (int64_t)SCAN_SPREAD_TILES * SCAN_THREADS * shorter_run;
+    int64_t tiles = shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : SCAN_SPREAD_TILES;
+    int64_t peak = tiles * SCAN_THREADS * shorter_run;
     return peak > 0 && peak < rows ? peak : 0;
 }
 

@@ -65,7 +65,7 @@ usw_status take_stream_scratch(const entered_stream *entered, stream_state *stat
     scratch->plain.base = device_pointer(state->plain.at);
     if (!state->cleared && state->marked.at) {
         TRY(zero_on_stream(entered->stream, scratch->marked.base, state->marked.bytes));
-        state->cleared = true;
+        state->cleared = scratch->just_cleared = true;
     }
     return USW_OK;
 }

@@ -338,6 +338,11 @@ static bool is_shared(const void *at)
     return (uintptr_t)at - (uintptr_t)sim_shared_memory() < grid->shared_bytes;
 }
 
+void sim_allow_early_access(bool allowed)
+{
+    current->has_awaited = allowed;
+}
+
 static void require_awaited(void)
 {
     if (!current->has_awaited)

@@ -50,6 +50,7 @@ void sim_published(const void *at);
 void sim_pause(void);
 void sim_copy_async(void *shared, const void *global, int bytes);
 void sim_await_copies(void);
+void sim_allow_early_access(bool allowed);
 void sim_await_previous_kernel(void);
 
 #endif

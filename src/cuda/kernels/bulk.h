@@ -55,11 +55,15 @@ DEVICE void await_vectors(bulk_loads *loads)
                      : "memory");
 }
 
-/* The wait keeps the block's shared memory from being given away while the engine reads it. */
+/* Output leaves L2 first, which keeps the prefetched input there. The wait keeps the block's shared
+ * memory from being given away while the engine reads it. */
 DEVICE void store_vectors(void *global, const void *shared, int bytes)
 {
     if (thread_index() == block_threads() - 1)
-        asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+        asm volatile("{ .reg .b64 policy;"
+                     "  createpolicy.fractional.L2::evict_first.b64 policy;"
+                     "  cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint"
+                     "      [%0], [%1], %2, policy; }"
                      "cp.async.bulk.commit_group;"
                      "cp.async.bulk.wait_group.read 0;"
                      :
@@ -80,7 +84,9 @@ DEVICE void load_vectors(bulk_loads *loads, void *shared, const void *global, in
 {
     (void)loads;
     NO_UNROLL for (int i = thread_index(); i < bytes / 16; i += block_threads())
+    {
         copy_async((vector16 *)shared + i, (const vector16 *)global + i, sizeof(vector16));
+    }
 }
 
 DEVICE void await_vectors(bulk_loads *loads)
@@ -90,7 +96,8 @@ DEVICE void await_vectors(bulk_loads *loads)
 
 DEVICE void store_vectors(void *global, const void *shared, int bytes)
 {
-    UNROLL_BY(2) for (int i = thread_index(); i < bytes / 16; i += block_threads())
+    UNROLL_BY(2)
+    for (int i = thread_index(); i < bytes / 16; i += block_threads())
         ((vector16 *)global)[i] = ((const vector16 *)shared)[i];
 }
 #endif
@@ -156,13 +163,21 @@ DEVICE vector16 bytes_from(vector16 low, vector16 high, int skew)
 {
     uint32_t words[8];
     UNROLL for (int i = 0; i < 8; i++)
+    {
         words[i] = i < 4 ? low.word[i] : high.word[i - 4];
+    }
     UNROLL for (int i = 0; i < 6; i++)
+    {
         words[i] = skew & 8 ? words[i + 2] : words[i];
+    }
     UNROLL for (int i = 0; i < 5; i++)
+    {
         words[i] = skew & 4 ? words[i + 1] : words[i];
+    }
     UNROLL for (int i = 0; i < 4; i++)
+    {
         low.word[i] = pick_bytes(words[i], words[i + 1], 0x3210 + 0x1111 * (uint32_t)(skew & 3));
+    }
     return low;
 }
 
@@ -174,7 +189,8 @@ DEVICE void slide_down(vector16 *vectors, int count, int skew, int threads)
     int to = from + share < count ? from + share : count;
     vector16 low = vectors[from < to ? from : to], beyond = vectors[to];
     sync_block();
-    NO_UNROLL for (int i = from; i < to; i++) {
+    NO_UNROLL for (int i = from; i < to; i++)
+    {
         vector16 high = beyond;
         if (i + 1 < to)
             high = vectors[i + 1];

@@ -246,6 +246,12 @@ DEVICE void prefetch_l2(const void *at, uint32_t bytes)
 #endif
 }
 
+/* Brackets an access that is safe while the previous kernel runs. Only the simulator needs to know.
+ */
+DEVICE void allow_early_access(bool allowed)
+{
+}
+
 /* Every thread calls this before it touches global memory. The next kernel may then be started. */
 DEVICE void await_previous_kernel(void)
 {

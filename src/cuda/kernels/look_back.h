@@ -27,15 +27,18 @@ typedef struct {
 } tile_prefix;
 
 /* Blocks need not start in order, so they take their tiles in the order in which they ask. The one
- * that draws the last ticket opens the next epoch. One thread calls this. */
+ * that draws the last ticket opens the next epoch. One thread calls this, and may do so before the
+ * previous kernel has ended: a scan lets its successor start only when all its tickets are drawn.
+ */
 DEVICE void draw_ticket(const scan_args *args, scan_notes *notes)
 {
     uint64_t drawn = atomic_add64(&args->control->ticket, 1);
     uint32_t ticket = (uint32_t)drawn, epoch = (uint32_t)(drawn >> 32);
-    if (ticket == args->tickets - 1) {
+    if (ticket == (uint32_t)grid_blocks() - 1) {
         uint64_t next = epoch == SCAN_LAST_EPOCH ? 0 : epoch + 1;
         store_relaxed64(&args->control->ticket, next << 32);
         atomic_max64(args->states_used, (uint64_t)args->state_words);
+        fence_device();
     }
     notes->ticket = ticket;
     notes->epoch = epoch;
@@ -46,7 +49,9 @@ DEVICE void clear_states(const scan_args *args)
 {
     uint64_t used = load_relaxed64(args->states_used);
     NO_UNROLL for (uint64_t word = (uint64_t)lane_index(); word < used; word += WARP)
+    {
         args->states[word] = 0;
+    }
 }
 
 DEVICE chain chain_of(const scan_args *args, int64_t column, int turn, uint32_t epoch)
@@ -77,7 +82,9 @@ DEVICE void write_state(uint64_t *at, uint32_t tag, carry total)
 {
     item_words words = words_of(total.value);
     UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    {
         store_relaxed64(at + i, (uint64_t)(tag | total.head) << 32 | words.word[i]);
+    }
 }
 
 DEVICE void publish_group(const chain *links, carry total)
@@ -108,16 +115,20 @@ typedef struct {
 DEVICE watch watch_before(const chain *links, const uint64_t *states, int end, int count)
 {
     int lane = lane_index();
-    watch made = {states + (int64_t)(lane < count ? end - count + lane : 0) * links->stride, {0},
-                  count, lane < count};
+    watch made = {states + (int64_t)(lane < count ? end - count + lane : 0) * links->stride,
+                  {0},
+                  count,
+                  lane < count};
     return made;
 }
 
 DEVICE void poll_state(watch *states)
 {
     UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    {
         if (states->asks)
             states->word[i] = load_relaxed64(states->at + i);
+    }
 }
 
 /* Folds the states from the last head on, if those have all arrived. A state has arrived if it is
@@ -127,7 +138,8 @@ DEVICE bool try_fold(item *row, const chain *links, watch *states, bool of_group
 {
     item_words words;
     uint32_t any = 0, all = UINT32_MAX;
-    UNROLL for (int i = 0; i < ITEM_WORDS; i++) {
+    UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    {
         words.word[i] = (uint32_t)states->word[i];
         any |= (uint32_t)(states->word[i] >> 32);
         all &= (uint32_t)(states->word[i] >> 32);
@@ -140,8 +152,8 @@ DEVICE bool try_fold(item *row, const chain *links, watch *states, bool of_group
     states->asks = missing && lane_index() >= from;
     if (warp_ballot(states->asks))
         return false;
-    *folded = carry_of(fold_lanes(row, item_of_words(words), from, states->count, of_groups),
-                       heads != 0);
+    *folded =
+        carry_of(fold_lanes(row, item_of_words(words), from, states->count, of_groups), heads != 0);
     states->count = 0;
     return true;
 }

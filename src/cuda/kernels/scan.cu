@@ -40,20 +40,30 @@ DEVICE void sign_off(const scan_args *args)
     bool epochs_end = notes->epoch == SCAN_LAST_EPOCH;
     if (!is_checked(args) && !epochs_end)
         return;
+    if (grid_blocks() == 1) {
+        if (lane_index() == 0)
+            conclude_check(args, notes->nonzero, notes->first_bad);
+        return;
+    }
+    stream_control *control = args->control;
     bool last = false;
     if (lane_index() == 0) {
-        if (is_checked(args) && args->nonzero)
-            atomic_add64(&args->control->tally, notes->nonzero);
-        fence_device();
-        last = atomic_add64(&args->control->blocks_done, 1) == (uint64_t)grid_blocks() - 1;
+        if (notes->nonzero)
+            atomic_add64(&control->tally, notes->nonzero);
+        if (notes->first_bad)
+            atomic_max64(&control->first_bad, notes->first_bad);
+        if (notes->nonzero || notes->first_bad || epochs_end)
+            fence_device();
+        last = atomic_add64(&control->blocks_done, 1) == (uint64_t)grid_blocks() - 1;
     }
     if (!warp_ballot(last))
         return;
     fence_device();
     if (last)
-        store_relaxed64(&args->control->blocks_done, 0);
+        store_relaxed64(&control->blocks_done, 0);
     if (last && is_checked(args))
-        conclude_check(args);
+        conclude_check(args, atomic_swap64(&control->tally, 0),
+                       atomic_swap64(&control->first_bad, 0));
     if (epochs_end)
         clear_states(args);
 }
@@ -63,8 +73,8 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
     int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
     bool takes_totals =
-        has_totals(args) && (cut_of(args) != USW_WHOLE ||
-                             (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
+        has_totals(args) &&
+        (cut_of(args) != USW_WHOLE || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
     cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
     held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
@@ -84,8 +94,7 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     }
 }
 
-/* Returns whether some of the tile's rows are in no range. */
-DEVICE bool load_and_scan(const scan_args *args, const scan_tile *tile)
+DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
 {
     bool has_gaps = cut_by_ranges(args) && mark_ranges(args, tile);
     if (cut_by_keys(args))
@@ -100,55 +109,39 @@ DEVICE bool load_and_scan(const scan_args *args, const scan_tile *tile)
     finish_loading(args, tile, input_rows);
     pad_counts(args, input_rows);
     scan_in_shared_memory(args, tile, run);
-    return has_gaps;
-}
-
-DEVICE void prefetch_ahead(const scan_args *args, uint32_t ticket, scan_extent extent)
-{
-    ticket += (uint32_t)args->tiles_ahead;
-    if (args->tiles_ahead && thread_index() == WARP)
-        prefetch_tile(args, ticket, extent);
-    if (args->tiles_ahead && thread_index() == WARP && !COLUMNS && args->tiling.chained)
-        prefetch_states(args, (int)ticket);
+    if (args->out)
+        store_tile(args, tile, has_gaps);
 }
 
 KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_PER_SM)
 {
     scan_notes *notes = tile_notes();
     open_bulk_loads(&notes->loads);
+    bool draws = args->tiling.chained && !args->only_edges && thread_index() == 0;
     if (thread_index() == 0) {
         notes->ticket = (uint32_t)block_index();
-        notes->nonzero = notes->epoch = 0;
+        notes->first_bad = notes->nonzero = notes->epoch = 0;
+    }
+    if (draws && args->draws_early) {
+        allow_early_access(true);
+        draw_ticket(args, notes);
+        allow_early_access(false);
     }
     clear_heads(args);
+    sync_block();
     await_previous_kernel();
+    if (draws && !args->draws_early)
+        draw_ticket(args, notes);
     scan_extent extent;
     bool valid = find_extent(args, &extent);
     if (cut_by_keys(args) && args->only_edges) {
         note_edges(args, extent.end);
         return;
     }
-    for (bool first = true;; first = false) {
-        if (args->tiling.chained && thread_index() == 0)
-            draw_ticket(args, notes);
-        if (!first)
-            clear_heads(args);
-        sync_block();
-        uint32_t ticket = notes->ticket;
-        if (ticket >= args->tiling.bands * args->tiling.strips)
-            break;
-        scan_tile tile = tile_of_ticket(args, ticket, extent);
-        if (valid && tile.from < tile.to) {
-            prefetch_ahead(args, ticket, extent);
-            bool has_gaps = load_and_scan(args, &tile);
-            if (args->out)
-                store_tile(args, &tile, has_gaps);
-        } else {
-            sync_block(); /* all have read the ticket */
-        }
-        if (args->tickets <= (uint32_t)grid_blocks())
-            break;
-    }
+    sync_block();
+    scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
+    if (valid && tile.from < tile.to)
+        scan_one_tile(args, &tile);
     if (warp_index() == 0)
         sign_off(args);
     if (valid && has_totals(args))
@@ -159,11 +152,15 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
 KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : sizeof(item) > 4 ? 4 : 6)
 {
     await_previous_kernel();
-    prefetch_columns(args);
     scan_extent extent;
-    int64_t chain_index = (int64_t)block_index() * SCAN_THREADS + thread_index();
-    if (cut_of(args) != USW_BY_OFFSETS && find_extent(args, &extent) &&
-        chain_index < args->segments * args->columns)
-        stream_column(args, chain_index, extent.end);
+    if (cut_of(args) == USW_BY_OFFSETS || !find_extent(args, &extent))
+        return;
+    int64_t first = (int64_t)block_index() * args->streams_per_thread * SCAN_THREADS;
+    NO_UNROLL for (int i = 0; i < args->streams_per_thread; i++, first += SCAN_THREADS)
+    {
+        prefetch_columns(args, first + (int64_t)args->tiles_ahead * SCAN_THREADS);
+        if (first + thread_index() < args->segments * args->columns)
+            stream_column(args, first + thread_index(), extent.end);
+    }
 }
 #endif

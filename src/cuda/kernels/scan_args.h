@@ -54,6 +54,7 @@ typedef struct {
     scan_tiling tiling;
     scan_shared_layout shared;
     int tiles_ahead; /* which tile to bring into L2; 0 for none */
+    int streams_per_thread;
     rank_map ranks;
 
     usw_cut cut;
@@ -74,8 +75,8 @@ typedef struct {
     uint64_t *states_used; /* the most words of `states` that any launch has used */
     uint64_t *states;
     int64_t state_words;
-    int state_stride;  /* words from one state to the next */
-    uint32_t tickets;  /* drawn in all: if more than the blocks, they go on until no tile is left */
+    int state_stride; /* words from one state to the next */
+    bool draws_early; /* the ticket was not cleared just now, so need not wait for the stream */
     fault_record *faults;
 
     bool checked;

@@ -61,7 +61,9 @@ DEVICE item item_in_lane(item value, int lane)
 {
     item_words words = words_of(value);
     UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    {
         words.word[i] = warp_read(words.word[i], lane);
+    }
     return item_of_words(words);
 }
 
@@ -85,13 +87,16 @@ DEVICE item sum_in_order(item *row, item value, uint32_t wanted, int lanes)
     row[lane_index()] = value;
     sync_warp();
     item sum = neutral();
-    UNROLL for (int first = 0; first < lanes; first += AT_ONCE) {
+    UNROLL for (int first = 0; first < lanes; first += AT_ONCE)
+    {
         item values[AT_ONCE];
         vector16 vector = ((const vector16 *)(const void *)row)[first / AT_ONCE];
         memcpy(values, &vector, NESTED ? sizeof vector : 1);
         UNROLL for (int i = 0; i < AT_ONCE; i++)
+        {
             if (wanted >> (first + i) & 1)
                 sum = combine(sum, values[i]);
+        }
     }
     sync_warp();
     return sum;
@@ -101,7 +106,8 @@ DEVICE item sum_in_order(item *row, item value, uint32_t wanted, int lanes)
 DEVICE item scan_by_doubling(item sum, int from, int to, int lanes)
 {
     int lane = lane_index();
-    UNROLL_BY(HAS_NEUTRAL ? 5 : 1) for (int distance = 1; distance < lanes; distance *= 2) {
+    UNROLL_BY(HAS_NEUTRAL ? 5 : 1)
+    for (int distance = 1; distance < lanes; distance *= 2) {
         item value = item_in_lane(sum, (lane - distance) & (WARP - 1));
         if (lane - distance >= from && lane < to)
             sum = combine(value, sum);
@@ -116,10 +122,13 @@ DEVICE item fold_lanes(item *row, item value, int from, int to, bool in_order)
     if (NESTED)
         return sum_in_order(row, value, lanes_below(to) & ~lanes_below(from), WARP);
     if (HAS_NEUTRAL || !in_order)
-        return item_in_lane(scan_by_doubling(value, from, to, HAS_NEUTRAL ? WARP : to - from), to - 1);
+        return item_in_lane(scan_by_doubling(value, from, to, HAS_NEUTRAL ? WARP : to - from),
+                            to - 1);
     item sum = item_in_lane(value, from);
     NO_UNROLL for (int lane = from + 1; lane < to; lane++)
+    {
         sum = combine(sum, item_in_lane(value, lane));
+    }
     return sum;
 }
 

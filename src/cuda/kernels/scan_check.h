@@ -31,7 +31,9 @@ DEVICE void pad_counts(const scan_args *args, int counts)
     if (!is_checked(args) || counts == args->tiling.rows)
         return;
     NO_UNROLL for (int row = counts + thread_index(); row < args->tiling.rows; row += SCAN_THREADS)
+    {
         memset(tile_values() + row, 0, sizeof(stored));
+    }
     sync_block();
 }
 
@@ -50,9 +52,12 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
 
     uint32_t nonzero = 0;
     int first_bad = -1;
-    NO_UNROLL for (int row = run->to - PACK_VALUES; row >= run->from; row -= PACK_VALUES) {
-        pack offsets = unpacked(raw_pack_at(tile_values(), (int)((unsigned)row / PACK_VALUES)), false);
-        UNROLL for (int i = PACK_VALUES - 1; i >= 0; i--) {
+    NO_UNROLL for (int row = run->to - PACK_VALUES; row >= run->from; row -= PACK_VALUES)
+    {
+        pack offsets =
+            unpacked(raw_pack_at(tile_values(), (int)((unsigned)row / PACK_VALUES)), false);
+        UNROLL for (int i = PACK_VALUES - 1; i >= 0; i--)
+        {
             stored before = offsets.value[i], count = after - before;
             nonzero += count != 0;
             if (((count & negative) | (after & too_great)) || after < before)
@@ -60,11 +65,8 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
             after = before;
         }
     }
-    if (first_bad >= 0) {
-        uint64_t step = ~(uint64_t)(2 * tile->first_row + first_bad);
-        if (step > load_relaxed64(&args->control->first_bad))
-            atomic_max64(&args->control->first_bad, step);
-    }
+    if (first_bad >= 0)
+        atomic_max64(&tile_notes()->first_bad, ~(uint64_t)(2 * tile->first_row + first_bad));
     nonzero = warp_sum(nonzero);
     if (lane_index() == 0 && args->nonzero)
         atomic_add64(&tile_notes()->nonzero, nonzero);
@@ -72,10 +74,8 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
 #endif
 
 /* One thread of the last block to finish calls this. */
-DEVICE void conclude_check(const scan_args *args)
+DEVICE void conclude_check(const scan_args *args, uint64_t nonzero, uint64_t first_bad)
 {
-    uint64_t nonzero = atomic_swap64(&args->control->tally, 0);
-    uint64_t first_bad = atomic_swap64(&args->control->first_bad, 0);
     if (args->nonzero)
         *args->nonzero = (int64_t)nonzero;
     if (first_bad) {

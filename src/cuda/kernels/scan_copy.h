@@ -37,7 +37,8 @@ DEVICE walk walk_over(const scan_args *args, const scan_tile *tile, int to, bool
     int row = path.slot / width, column = path.slot % width;
     path.index = in_units(tile_origin(args, tile), vectors) + row * pitch + column;
     path.stride = rows * pitch;
-    bool idle = COLUMNS && (thread_index() >= path.step || column >= in_units(tile->columns, vectors));
+    bool idle =
+        COLUMNS && (thread_index() >= path.step || column >= in_units(tile->columns, vectors));
     path.end = idle ? 0 : to * width;
     return path;
 }
@@ -63,19 +64,24 @@ DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, co
     int batch = few ? 1 : BATCH;
     walk path = walk_over(args, tile, to, false);
     NO_UNROLL for (int done = tile->from * tile_width(args); done < to * tile_width(args);
-                   done += batch * path.step) {
+                   done += batch * path.step)
+    {
         stored values[BATCH];
         memset(values, 0, sizeof values);
-        UNROLL for (int i = 0; i < batch; i++) {
+        UNROLL for (int i = 0; i < batch; i++)
+        {
             int slot = path.slot + i * path.step;
             if (slot < path.end && (staged || COLUMNS || row_is_inside(args, tile, slot)))
-                values[i] = made_value(args, in, type, staged ? slot : path.index + i * path.stride);
+                values[i] =
+                    made_value(args, in, type, staged ? slot : path.index + i * path.stride);
         }
         if (staged)
             sync_block();
         UNROLL for (int i = 0; i < batch; i++, take_step(&path))
+        {
             if (path.slot < path.end)
                 tile_values()[path.slot] = values[i];
+        }
     }
 }
 
@@ -85,10 +91,12 @@ DEVICE void make_all_values(const scan_args *args, const scan_tile *tile, int to
 {
 #ifdef CAN_CONVERT
     UNROLL for (int type = USW_BOOL; type <= USW_F32; type++)
+    {
         if (converts_from(args, (usw_type)type)) {
             make_values(args, tile, to, in, (usw_type)type, staged, false);
             return;
         }
+    }
     make_values(args, tile, to, in, args->type, staged, true);
 #else
     make_values(args, tile, to, in, args->type, staged, false);
@@ -120,8 +128,10 @@ DEVICE void start_plane(const scan_args *args, const scan_tile *tile, int to, st
     } else if (rows_are_vectors(args, array)) {
         NO_UNROLL for (walk path = walk_over(args, tile, to, true); path.slot < path.end;
                        take_step(&path))
+        {
             copy_async((vector16 *)(void *)plane + path.slot, (const vector16 *)array + path.index,
                        sizeof(vector16));
+        }
     } else {
         enum { ASYNC = sizeof(stored) == alignof(stored) && (sizeof(stored) | 12) == 12 };
         UNROLL_BY(ASYNC ? 1 : 4)
@@ -177,8 +187,8 @@ DEVICE void finish_loading(const scan_args *args, const scan_tile *tile, int to)
     if (HAS_DECAY)
         finish_plane(args, tile, tile_decay(args), args->decay);
     if (stages_input(args)) {
-        make_all_values(args, tile, to, staging(args, tile, tile_values(), args->in, args->in_bytes),
-                        true);
+        make_all_values(args, tile, to,
+                        staging(args, tile, tile_values(), args->in, args->in_bytes), true);
         sync_block();
     } else if (!makes_values(args)) {
         finish_plane(args, tile, tile_values(), args->in);
@@ -209,8 +219,10 @@ DEVICE void store_tile(const scan_args *args, const scan_tile *tile, bool has_ga
     } else {
         NO_UNROLL for (walk path = walk_over(args, tile, tile->to, false); path.slot < path.end;
                        take_step(&path))
+        {
             if (COLUMNS || bits_from(tile_inside(args), path.slot) & 1)
                 ((stored *)args->out)[path.index] = tile_values()[path.slot];
+        }
     }
 }
 

@@ -13,7 +13,9 @@ DEVICE int head_words(const scan_args *args)
 DEVICE void clear_heads(const scan_args *args)
 {
     NO_UNROLL for (int word = thread_index(); word < head_words(args); word += SCAN_THREADS)
+    {
         tile_heads(args)[word] = 0;
+    }
 }
 
 /* Segments meet just before this row of the array, which need not be in the tile. */
@@ -36,8 +38,11 @@ DEVICE void mark_rows(const scan_args *args, const scan_tile *tile)
     uint32_t first = (uint32_t)distance, length = (uint32_t)usw_min(args->length, rows + 32);
     uint32_t pattern = 1;
     NO_UNROLL for (uint32_t period = length; period < 32; period *= 2)
+    {
         pattern |= pattern << period;
-    NO_UNROLL for (int word = thread_index(); word < head_words(args); word += SCAN_THREADS) {
+    }
+    NO_UNROLL for (int word = thread_index(); word < head_words(args); word += SCAN_THREADS)
+    {
         uint32_t shift = length - 1 - (32 * (uint32_t)word + length - 1 - first) % length;
         if (shift < 32)
             atomic_or(tile_heads(args) + word, pattern << shift);
@@ -53,17 +58,21 @@ DEVICE void mark_inner_offsets(const scan_args *args, const scan_tile *tile, int
     int words = type_bytes(args->offset_type) / 4;
     const uint32_t *offsets = (const uint32_t *)args->offsets + first * words;
     uint32_t rows = (uint32_t)args->tiling.rows, first_row = (uint32_t)tile->first_row;
-    NO_UNROLL for (int i = thread_index() * NEIGHBOURS; i < count; i += LOADS * SCAN_THREADS) {
+    NO_UNROLL for (int i = thread_index() * NEIGHBOURS; i < count; i += LOADS * SCAN_THREADS)
+    {
         uint32_t loaded[LOADS];
-        UNROLL for (int j = 0; j < LOADS; j++) {
+        UNROLL for (int j = 0; j < LOADS; j++)
+        {
             int at = usw_min(i + j / NEIGHBOURS * STEP + j % NEIGHBOURS, count - 1);
             loaded[j] = offsets[(uint32_t)(at * words)];
         }
-        UNROLL for (int j = 0; j < LOADS; j += NEIGHBOURS) {
+        UNROLL for (int j = 0; j < LOADS; j += NEIGHBOURS)
+        {
             if (i + j * SCAN_THREADS >= count)
                 break;
             uint32_t word = 0, bits = 0;
-            UNROLL for (int k = j; k < j + NEIGHBOURS; k++) {
+            UNROLL for (int k = j; k < j + NEIGHBOURS; k++)
+            {
                 uint32_t row = loaded[k] - first_row, position = args->reverse ? rows - row : row;
                 if (k > j && position / 32 != word) {
                     atomic_or(tile_heads(args) + word, bits);
@@ -88,7 +97,8 @@ DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
         prefetch_values(args->offsets, type_bytes(args->offset_type), later_first,
                         usw_min(later_end, later_first + args->tiling.rows));
     if (near.crowded) {
-        NO_UNROLL for (int i = thread_index(); i < near.count; i += SCAN_THREADS) {
+        NO_UNROLL for (int i = thread_index(); i < near.count; i += SCAN_THREADS)
+        {
             int64_t segment = candidate(args, tile, &near, i) + args->reverse;
             mark_boundary(args, tile, read_offset(args, segment));
         }
@@ -103,7 +113,9 @@ DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
 DEVICE uint32_t running_parity(uint32_t bits)
 {
     UNROLL for (int distance = 1; distance < 32; distance *= 2)
+    {
         bits ^= bits << distance;
+    }
     return bits;
 }
 
@@ -121,7 +133,9 @@ DEVICE bool mark_ranges(const scan_args *args, const scan_tile *tile)
     uint32_t odd = thread_index() == 0 && args->map.entering_range[tile->band];
     uint32_t entering = odd;
     NO_UNROLL for (int word = from; word < to; word++)
+    {
         odd ^= (uint32_t)count_bits(firsts[word] ^ lasts[word]) & 1;
+    }
     uint32_t odd_lanes = warp_ballot(odd);
     if (lane == 0)
         warp_parities[warp_index()] = (uint32_t)count_bits(odd_lanes);
@@ -130,7 +144,8 @@ DEVICE bool mark_ranges(const scan_args *args, const scan_tile *tile)
           warp_sum(lane < warp_index() ? warp_parities[lane] : 0);
 
     bool has_gaps = false;
-    NO_UNROLL for (int word = from; word < to; word++) {
+    NO_UNROLL for (int word = from; word < to; word++)
+    {
         uint32_t open = running_parity(firsts[word] ^ lasts[word]) ^ (0 - (odd & 1));
         odd = open >> 31;
         inside[word] = open | lasts[word];

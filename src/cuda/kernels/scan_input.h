@@ -1,4 +1,5 @@
-/* Makes values from an input that is not already of their type: by a user's map, or by conversion. */
+/* Makes values from an input that is not already of their type: by a user's map, or by conversion.
+ */
 #ifndef UPSWEEP_KERNELS_SCAN_INPUT_H
 #define UPSWEEP_KERNELS_SCAN_INPUT_H
 

@@ -1,4 +1,5 @@
-/* Heads from runs of equal keys. The keys pass through the shared memory that the values will have. */
+/* Heads from runs of equal keys. The keys pass through the shared memory that the values will have.
+ */
 #ifndef UPSWEEP_KERNELS_SCAN_KEYS_H
 #define UPSWEEP_KERNELS_SCAN_KEYS_H
 
@@ -21,7 +22,8 @@ DEVICE bool starts_run(const scan_args *args, const char *key, usw_type word_typ
     if (plain)
         return read_integer(key, word_type, -1) != read_integer(key, word_type, 0);
     bool differs = false;
-    NO_UNROLL for (int part = 0; part < args->key.parts; part++) {
+    NO_UNROLL for (int part = 0; part < args->key.parts; part++)
+    {
         uint64_t a = read_integer(key, word_type, part - args->key.parts);
         uint64_t b = read_integer(key, word_type, part), magnitude = args->key.magnitude;
         differs |= (a != b && (a | b) & magnitude) || (a & magnitude) > args->key.infinity;
@@ -39,9 +41,9 @@ DEVICE usw_type key_word_type(const scan_args *args)
 /* Some positions whose keys are in shared memory. A position's key is the one just after the place
  * where the scan enters it. */
 typedef struct {
-    int from, to;           /* multiples of 32 */
-    int first, count;       /* the positions among them that have two keys to compare */
-    const char *first_key;  /* that of `first` */
+    int from, to;          /* multiples of 32 */
+    int first, count;      /* the positions among them that have two keys to compare */
+    const char *first_key; /* that of `first` */
 } key_batch;
 
 /* The lanes of a warp take consecutive positions, so that their votes are a word of heads. Plain
@@ -51,7 +53,8 @@ DEVICE void compare_keys(const scan_args *args, const key_batch *batch, usw_type
 {
     int step = args->reverse ? -key_bytes(args) : key_bytes(args), at_once = plain ? SCAN_BATCH : 1;
     NO_UNROLL
-    for (int position = batch->from + thread_index(); position < batch->to; position += at_once * SCAN_THREADS) {
+    for (int position = batch->from + thread_index(); position < batch->to;
+         position += at_once * SCAN_THREADS) {
         bool starts[SCAN_BATCH];
         UNROLL
         for (int i = 0; i < at_once; i++) {
@@ -78,7 +81,8 @@ DEVICE void mark_keys(const scan_args *args, const scan_tile *tile)
     int lowest = tile->first_row == 0 || args->edges;
     int highest = tile->to - (args->edges || tile->first_row + rows >= tile->extent.end);
     int first = args->reverse ? rows - highest : lowest, end = first + highest + 1 - lowest;
-    NO_UNROLL for (int from = 0; from < rows; from += args->keys_at_once) {
+    NO_UNROLL for (int from = 0; from < rows; from += args->keys_at_once)
+    {
         key_batch batch;
         batch.from = from;
         batch.to = usw_min(from + args->keys_at_once, rows);

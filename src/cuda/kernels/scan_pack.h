@@ -19,7 +19,8 @@ DEVICE vector16 mirrored_if(bool reverse, vector16 vector)
 {
     enum { WORDS = (sizeof(stored) + 3) / 4, PICKS = sizeof(stored) == 1 ? 0x4567 : 0x5476 };
     vector16 mirror;
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLL for (int i = 0; i < 4; i++)
+    {
         uint32_t own = vector.word[i], opposite = vector.word[(i ^ (4 - WORDS)) & 3];
         if (sizeof(stored) < 4)
             mirror.word[i] = pick_bytes(own, opposite, reverse ? PICKS : 0x3210);
@@ -55,7 +56,9 @@ DEVICE pack unpacked(raw_pack raw, bool reverse)
     vector16 vector = mirrored_if(reverse, raw.vector);
 #ifdef NARROW_ITEMS
     UNROLL for (size_t i = 0; i < PACK_VALUES; i++)
+    {
         values.value[i] = vector.word[i * sizeof(stored) / 4] >> i * sizeof(stored) % 4 * 8;
+    }
 #else
     memcpy(&values, &vector, PACK_IS_VECTOR ? sizeof vector : 1);
 #endif
@@ -71,11 +74,14 @@ DEVICE void write_pack(stored *plane, int index, bool reverse, pack values)
     vector16 vector;
 #ifdef NARROW_ITEMS
     held *at = values.value;
-    if (sizeof(stored) == 1)
-        UNROLL for (size_t i = 0; i < PACK_VALUES / 2; i++)
+    if (sizeof(stored) == 1) UNROLL
+        for (size_t i = 0; i < PACK_VALUES / 2; i++) {
             at[i] = pick_bytes(at[2 * i], at[2 * i + 1], 0x40);
+        }
     UNROLL for (size_t i = 0; i < 4; i++)
+    {
         vector.word[i] = pick_bytes(at[2 * i], at[2 * i + 1], 0x5410);
+    }
 #else
     memcpy(&vector, &values, PACK_IS_VECTOR ? sizeof vector : 1);
 #endif

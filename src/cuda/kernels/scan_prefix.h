@@ -2,6 +2,7 @@
 #ifndef UPSWEEP_KERNELS_SCAN_PREFIX_H
 #define UPSWEEP_KERNELS_SCAN_PREFIX_H
 
+#include "cuda/kernels/scan_copy.h"
 #include "cuda/kernels/scan_runs.h"
 
 DEVICE carry *block_carries(const scan_args *args)
@@ -40,6 +41,18 @@ DEVICE void publish_column(const scan_args *args, const scan_tile *tile, int col
     publish_tile(&links, total);
 }
 
+/* Only once the tile has arrived: its load would otherwise queue behind this, and L2 would fill
+ * faster than it is read whenever the memory falls behind. */
+DEVICE void prefetch_ahead(const scan_args *args, const scan_tile *tile)
+{
+    if (!args->tiles_ahead || thread_index() != SCAN_THREADS - 1)
+        return;
+    uint32_t ticket = tile_notes()->ticket + (uint32_t)args->tiles_ahead;
+    prefetch_tile(args, ticket, tile->extent);
+    if (!COLUMNS && args->tiling.chained)
+        prefetch_states(args, (int)ticket);
+}
+
 #if COLUMNS
 /* A thread for each column folds its runs, and then the warps share the columns' look-backs. */
 DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, carry own)
@@ -48,9 +61,11 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     carry *of_runs = block_carries(args), *of_columns = of_runs + SCAN_THREADS;
     of_runs[thread] = own;
     sync_block();
+    prefetch_ahead(args, tile);
     if (thread < tile->columns) {
         carry sum = nothing();
-        UNROLL_BY(HAS_NEUTRAL ? 4 : 1) for (int run = 0; run < args->tiling.runs; run++) {
+        UNROLL_BY(HAS_NEUTRAL ? 4 : 1)
+        for (int run = 0; run < args->tiling.runs; run++) {
             carry next = of_runs[run * width + thread];
             of_runs[run * width + thread] = sum;
             sum = join(sum, next);
@@ -66,8 +81,8 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
         before.lanes = of_runs[thread];
     if (!args->tiling.chained)
         return before;
-    NO_UNROLL for (int column = warp_index(); column < tile->columns;
-                   column += SCAN_THREADS / WARP) {
+    NO_UNROLL for (int column = warp_index(); column < tile->columns; column += SCAN_THREADS / WARP)
+    {
         carry total = of_columns[2 * (size_t)column];
         sync_warp();
         find_tile_prefix(args, tile, column, total, of_columns + 2 * (size_t)column);
@@ -90,6 +105,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     if (lane == WARP - 1)
         of_warps[warp_index()] = lanes;
     sync_block();
+    prefetch_ahead(args, tile);
     if (warp_index() == 0) {
         carry warps = scan_lanes(lane_items(args), lane < WARPS ? of_warps[lane] : own, WARPS);
         carry total = carry_in_lane(warps, WARPS - 1);

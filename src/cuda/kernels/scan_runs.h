@@ -30,14 +30,14 @@ typedef struct {
 /* A pass on its way along a run. */
 typedef struct {
     carry sum;
-    item outer[4];   /* a nested sum's prefixes, which `sum` then leaves out */
+    item outer[4];  /* a nested sum's prefixes, which `sum` then leaves out */
     item outermost; /* see adds_init_last */
-    held previous; /* the last inclusive result */
+    held previous;  /* the last inclusive result */
     bool writes, exclusive;
 } cursor;
 
-/* Then the result is exactly the initial value plus the result without one, so a sum that is carried
- * from chunk to chunk, or from machine to machine, does not fall where they meet. */
+/* Then the result is exactly the initial value plus the result without one, so a sum that is
+ * carried from chunk to chunk, or from machine to machine, does not fall where they meet. */
 DEVICE bool adds_init_last(const scan_args *args)
 {
     return NESTED && !COLUMNS && cut_of(args) == USW_WHOLE && args->has_init;
@@ -46,9 +46,10 @@ DEVICE bool adds_init_last(const scan_args *args)
 DEVICE held result_at(const scan_args *args, const cursor *at)
 {
     item value = at->sum.value;
-    if (NESTED && !at->sum.head)
-        UNROLL for (int level = 0; level < 4; level++)
+    if (NESTED && !at->sum.head) UNROLL
+        for (int level = 0; level < 4; level++) {
             value = combine(at->outer[level], value);
+        }
     return held_of(args, NESTED && !COLUMNS ? combine(at->outermost, value) : value);
 }
 
@@ -59,7 +60,8 @@ DEVICE cursor cursor_after(const scan_args *args, run_prefix before, held init, 
     at.sum = nothing();
     at.outermost = adds_init_last(args) ? item_of(args, init, init) : neutral();
     bool cut_off = false;
-    UNROLL for (int level = 0; level < 4; level++) {
+    UNROLL for (int level = 0; level < 4; level++)
+    {
         at.outer[level] = cut_off ? neutral() : levels[level].value;
         cut_off |= levels[level].head;
         if (!NESTED)
@@ -93,9 +95,10 @@ DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at
 {
     bool reverse = args->reverse;
     int index = (int)((unsigned)position_of_row(args, run->from) / PACK_VALUES);
-    raw_pack next = raw_pack_at(tile_values(), index), next_decay = raw_pack_at(tile_decay(args), index);
-    int position = run->from;
-    NO_UNROLL do {
+    raw_pack next = raw_pack_at(tile_values(), index);
+    raw_pack next_decay = raw_pack_at(tile_decay(args), index);
+    NO_UNROLL for (int position = run->from; position < run->to;)
+    {
         pack values = unpacked(next, reverse), decay = unpacked(next_decay, reverse);
         uint32_t heads = with_heads ? bits_from(tile_heads(args), position) : 0;
         int own = index;
@@ -106,11 +109,13 @@ DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at
             next_decay = raw_pack_at(tile_decay(args), index);
         }
         UNROLL for (int i = 0; i < PACK_VALUES; i++)
+        {
             values.value[i] = advance(args, at, item_of(args, values.value[i], decay.value[i]),
                                       heads >> i & 1, run->init);
+        }
         if (at->writes)
             write_pack(tile_values(), own, reverse, values);
-    } while (position < run->to);
+    }
 }
 
 DEVICE int first_slot(const scan_args *args, const scan_run *run)
@@ -169,7 +174,8 @@ DEVICE carry fold_run(const scan_args *args, const scan_tile *tile, const scan_r
 DEVICE void shift_run(const scan_args *args, const scan_run *run, held previous)
 {
     int slot = first_slot(args, run);
-    NO_UNROLL for (int position = run->from; position < run->to; position++) {
+    NO_UNROLL for (int position = run->from; position < run->to; position++)
+    {
         if (bits_from(tile_heads(args), position) & 1)
             previous = has_starts(args) ? tile_starts(args)[slot] : run->init;
         held inclusive = tile_values()[slot];
@@ -184,7 +190,9 @@ DEVICE bool any_heads_near(const scan_args *args, int from, int to)
 {
     uint32_t heads = 0;
     NO_UNROLL for (int word = from / 32 + lane_index(); 32 * word < to; word += WARP)
+    {
         heads |= tile_heads(args)[word];
+    }
     return warp_ballot(heads != 0) != 0;
 }
 
@@ -200,7 +208,8 @@ DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool
     if (run.column >= tile->columns)
         run.to = run.from;
     run.init = uniform_init(args);
-    if ((has_heads || adds_init_last(args)) && has_inits(args) && !has_starts(args) && run.from < run.to)
+    if ((has_heads || adds_init_last(args)) && has_inits(args) && !has_starts(args) &&
+        run.from < run.to)
         run.init = ((const stored *)args->inits)[tile->first_column + run.column];
 
     bool whole = !has_gaps && tile->to - tile->from == rows;

@@ -33,7 +33,8 @@ DEVICE candidates candidates_of(const scan_args *args, const scan_tile *tile)
     return near;
 }
 
-/* A thread asks in rising order, so a search can start from its last answer, and often ends there. */
+/* A thread asks in rising order, so a search can start from its last answer, and often ends there.
+ */
 DEVICE int64_t candidate(const scan_args *args, const scan_tile *tile, candidates *near, int i)
 {
     if (!near->crowded)
@@ -69,7 +70,8 @@ DEVICE void visit_segments(const scan_args *args, const scan_tile *tile, bool fo
     int width = tile_width(args), column = thread_index() % width, step = SCAN_THREADS / width;
     if (column >= tile->columns || thread_index() >= step * width)
         return;
-    NO_UNROLL for (int i = thread_index() / width; i < near.count; i += step) {
+    NO_UNROLL for (int i = thread_index() / width; i < near.count; i += step)
+    {
         int64_t segment = candidate(args, tile, &near, i);
         scan_extent rows = rows_of_segment(args, segment, tile->extent.end);
         int64_t row = (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
@@ -93,7 +95,8 @@ DEVICE void total_empty_segments(const scan_args *args, int64_t end)
     int64_t count = args->segments * array_columns(args);
     int64_t step = (int64_t)grid_blocks() * SCAN_THREADS;
     NO_UNROLL for (int64_t at = (int64_t)block_index() * SCAN_THREADS + thread_index(); at < count;
-                   at += step) {
+                   at += step)
+    {
         scan_extent rows = rows_of_segment(args, at / array_columns(args), end);
         if (rows.begin >= rows.end)
             ((stored *)args->totals)[at] =

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     bulk_loads loads;
     uint32_t ticket, epoch;
-    uint64_t nonzero;
+    uint64_t nonzero, first_bad; /* the tile's share of the control words */
 } scan_notes;
 
 /* A kernel that is compiled for one call knows its form, and so compiles sooner. */

@@ -9,6 +9,7 @@ enum {
     SCAN_COLUMN_RUN_BYTES = 20,
     SCAN_ONE_TILE_BYTES = 1024,
     SCAN_SPREAD_TILES = 4,
+    SCAN_SHORTEST_RUN_TILES = 2,
     SCAN_GROUP_TILES = 4,
     SCAN_CROWDED = 1,
     SCAN_STREAM_COLUMNS = 256,
@@ -18,14 +19,16 @@ enum {
 #else
 enum {
     SCAN_THREADS = 256,
-    /* The most shared memory for one thread's run. Runs are an odd number of vectors, or of values in a column,
-     * which keeps the threads on different banks. */
-    SCAN_RUN_BYTES = 216,
+    /* The most shared memory for one thread's run. Runs are an odd number of vectors, or of values
+     * in a column, which keeps the threads on different banks. */
+    SCAN_RUN_BYTES = 170,
     SCAN_COLUMN_RUN_BYTES = 136,
     /* Up to here one block is quicker than several that must talk to each other. */
     SCAN_ONE_TILE_BYTES = 36 << 10,
-    /* Runs stay as short as they can until there are this many tiles. */
-    SCAN_SPREAD_TILES = 512,
+    /* Runs stay as short as they can until the tiles would no longer all run at once. The very
+     * shortest give way sooner, as they are mostly overhead. */
+    SCAN_SPREAD_TILES = 640,
+    SCAN_SHORTEST_RUN_TILES = 128,
     /* A warp reads a group's states at once, one in each lane. */
     SCAN_GROUP_TILES = 32,
     /* With more segments than this to a row, a search for each row beats reading them all. */
@@ -40,9 +43,9 @@ enum {
 #endif
 
 enum {
-    SCAN_BLOCKS_PER_SM = 4,
+    SCAN_BLOCKS_PER_SM = 5,
     /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays. */
-    SCAN_PREFETCH_BYTES = 5 << 20,
+    SCAN_PREFETCH_BYTES = 6 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_STREAM_BATCH = 8,
