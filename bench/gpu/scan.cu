@@ -1,5 +1,6 @@
 /* The scans, beside CUB's and a copy of the same bytes. */
 #include <algorithm>
+#include <chrono>
 
 #include "scan_case.h"
 #include "shapes.h"
@@ -102,6 +103,25 @@ struct matrix2 {
         return a == other.a && b == other.b && c == other.c && d == other.d;
     }
 };
+
+USW_OPERATOR(compose, (struct { float scale, shift; }),
+             (out->scale = a->scale * b->scale; out->shift = a->shift * b->scale + b->shift;));
+
+/* Before any other user's operator, so that it includes opening NVRTC. */
+static void time_first_call()
+{
+    if (!bench_wants("first call"))
+        return;
+    device_array<compose_item> items(1);
+    MUST(cudaMemset(items, 0, sizeof(compose_item)));
+    usw_scan_args args = {items, items, 1};
+    args.custom = &compose;
+    auto start = std::chrono::steady_clock::now();
+    MUST(usw_scan(bench.queue, &args));
+    MUST(usw_sync(bench.queue));
+    std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    printf("The first call with a user's operator took %.2f s.\n", taken.count());
+}
 
 template <class T>
 static void measure_unaligned(const char *name, usw_type type, cub_scan peer = cub_sum<T, T>)
@@ -222,6 +242,7 @@ int main(int argc, char **argv)
     bench_start(argc, argv);
     measure_sizes();
     measure_types();
+    time_first_call();
     measure_forms();
     for (int64_t length : {3, 1000, 1 << 20})
         measure_keys(length);

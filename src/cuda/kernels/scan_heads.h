@@ -2,6 +2,7 @@
 #ifndef UPSWEEP_KERNELS_SCAN_HEADS_H
 #define UPSWEEP_KERNELS_SCAN_HEADS_H
 
+#include "cuda/kernels/parity.h"
 #include "cuda/kernels/scan_copy.h"
 #include "cuda/kernels/scan_segments.h"
 
@@ -107,16 +108,6 @@ DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
     if (thread_index() >= SCAN_THREADS - 2)
         mark_boundary(args, tile, read_offset(args, thread_index() & 1 ? near.first : near.end));
     mark_inner_offsets(args, tile, near.first + 1, near.count - 1);
-}
-
-/* Bit i of the result is the parity of bits 0 to i. */
-DEVICE uint32_t running_parity(uint32_t bits)
-{
-    UNROLL for (int distance = 1; distance < 32; distance *= 2)
-    {
-        bits ^= bits << distance;
-    }
-    return bits;
 }
 
 /* A row is inside if an odd number of ranges' ends come before it, or it is itself one. Returns
