@@ -151,7 +151,23 @@ static void share_past_two_gibibytes(world *ranks, int turn)
     free(values);
 }
 
+/* Each share's indices would fit. The arrays are never touched, so they take no memory. */
+static void global_indices_must_fit(world *ranks, int turn)
+{
+    (void)turn;
+    int64_t n = (INT64_C(1) << 31) / ranks->size + 1;
+    void *keys = malloc(n), *indices = malloc(n * sizeof(int32_t));
+    usw_sort_args args = {.keys = keys, .keys_out = keys, .n = n, .key_type = USW_U8};
+    args.indices_out = indices;
+    args.index_type = USW_I32;
+    EXPECT(&ranks->test, usw_mpi_sort(usw_cpu(1), ranks->comm, &args) == USW_INVALID &&
+                             strstr(usw_error(), "need USW_I64"));
+    free(keys);
+    free(indices);
+}
+
 void test_huge_messages(world *ranks)
 {
+    RUN_TURNS(ranks, global_indices_must_fit, 1);
     RUN_TURNS(ranks, share_past_two_gibibytes, 1);
 }
