@@ -29,16 +29,24 @@ template <class T> static T vector_sums(const T *in, T *out, int64_t n, T sum)
     return sum;
 }
 
-template <class T> static void openmp_sums(const T *in, T *out, int64_t n)
-{
-    T sum = 0;
-#pragma omp parallel for simd reduction(inscan, + : sum)
-    for (int64_t i = 0; i < n; i++) {
-        sum += in[i];
-#pragma omp scan inclusive(sum)
-        out[i] = sum;
+/* Not a template, because clang 14 crashes on a parallel scan in one. */
+/* clang-format off */
+#define OPENMP_SUMS(T)                                                                             \
+    static void openmp_sums(const T *in, T *out, int64_t n)                                        \
+    {                                                                                              \
+        T sum = 0;                                                                                 \
+        _Pragma("omp parallel for simd reduction(inscan, + : sum)")                                \
+        for (int64_t i = 0; i < n; i++) {                                                          \
+            sum += in[i];                                                                          \
+            _Pragma("omp scan inclusive(sum)")                                                     \
+            out[i] = sum;                                                                          \
+        }                                                                                          \
     }
-}
+/* clang-format on */
+OPENMP_SUMS(int32_t)
+OPENMP_SUMS(int64_t)
+OPENMP_SUMS(float)
+OPENMP_SUMS(double)
 
 template <class T> static void tbb_sums(const T *in, T *out, int64_t n)
 {
