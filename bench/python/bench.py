@@ -5,6 +5,7 @@ calls, the wait for the GPU included. Results are compared before they are timed
 """
 
 import importlib
+import itertools
 import os
 import statistics
 import subprocess
@@ -21,7 +22,7 @@ import numpy as np
 import upsweep
 
 TURNS = 7
-TURN_SECONDS = 0.004
+TURN_SECONDS = 0.012
 VOCABULARY = 128256
 
 Work = Callable[[], Any]
@@ -144,24 +145,25 @@ def time_rows() -> None:
 def time_top_p() -> None:
     import torch
 
-    def sample(sort: Any, cumsum: Any, logits: Any, p: Any, draws: Any) -> Any:
-        likeliest, tokens = sort(logits.softmax(-1))
-        sums = cumsum(likeliest, -1)
+    def sample(sort_first: bool, sort: Any, cumsum: Any, logits: Any, p: Any, draws: Any) -> Any:
+        likeliest, tokens = sort(logits if sort_first else logits.softmax(-1))
+        sums = cumsum(likeliest.softmax(-1) if sort_first else likeliest, -1)
         kept = sums.gather(-1, torch.searchsorted(sums, p))
         return tokens.gather(-1, torch.searchsorted(sums, kept * draws))
 
     our_sort = partial(upsweep.sort, descending=True, return_indices=True)
     their_sort = partial(torch.sort, descending=True)
     torch.manual_seed(1)
-    for rows in (1, 16, 256):
+    for rows, first in itertools.product((1, 16, 256), ("softmax", "sort")):
         logits = 4 * torch.randn(rows, VOCABULARY, device="cuda")
         draws = torch.rand(rows, 1, device="cuda")
         inputs = (logits, torch.full_like(draws, 0.9), draws)
-        ours = partial(sample, our_sort, upsweep.cumsum, *inputs)
-        peer = partial(sample, their_sort, torch.cumsum, *inputs)
+        ours = partial(sample, first == "sort", our_sort, upsweep.cumsum, *inputs)
+        peer = partial(sample, first == "sort", their_sort, torch.cumsum, *inputs)
         # The sums round differently, so a draw near a boundary may take the next token.
         require((ours() == peer()).float().mean() > 0.9, "top-p")
-        compare(f"top-p, {rows} x {VOCABULARY}", ours, "PyTorch", peer, torch.cuda.synchronize)
+        case = f"top-p, {first} first, {rows} x {VOCABULARY}"
+        compare(case, ours, "PyTorch", peer, torch.cuda.synchronize)
 
 
 HOST_GROUPS: dict[str, Work] = {"import": time_import, "numpy": time_numpy}
