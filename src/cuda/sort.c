@@ -16,6 +16,12 @@ typedef struct {
     int64_t most_long_tiles, most_tiles;
 } sort_layout;
 
+/* A long segment has one partial tile, and at least one whole one. */
+static int64_t most_long_tiles(int64_t n, int tile_items)
+{
+    return 2 * (n / tile_items);
+}
+
 static bool has_lists(const sort_job *job)
 {
     return job->segments.cut == USW_BY_OFFSETS || job->segments.cut == USW_BY_RANGES;
@@ -93,6 +99,19 @@ static void lay_out_rows(arena *plain, const sort_job *job, sort_layout *layout)
     }
 }
 
+static void lay_out_merges(arena *plain, const sort_job *job, sort_args *args)
+{
+    int64_t tiles = most_long_tiles(job->n, args->tile_items);
+    args->split_stride = (int)usw_min(usw_div_ceil(job->n, args->tile_items), MAX_FAN_IN);
+    int64_t splits = tiles * args->split_stride;
+    /* Only the first pass needs the ranges' two bits an item. */
+    bool reuses_bits = args->cut == USW_BY_RANGES && splits <= job->n / 32 * 2;
+    args->splits = reuses_bits ? args->map.first_bits : arena_take(plain, splits, sizeof(uint32_t));
+    if (args->split_stride > 32 && job->key_bytes >= 4)
+        args->samples =
+            arena_take(plain, tiles, args->tile_items / SAMPLE_SPACING * job->key_bytes);
+}
+
 static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
 {
     int tile_items = job->key_bytes == 8 ? WIDE_TILE : NARROW_TILE;
@@ -103,8 +122,7 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
                  .tile_items = tile_items,
                  .n = job->n,
                  .cut = job->segments.cut},
-        /* A long segment has one partial tile, and at least one whole one. */
-        .most_long_tiles = 2 * (job->n / tile_items)};
+        .most_long_tiles = most_long_tiles(job->n, tile_items)};
     sort_args *args = &layout.args;
     arena *plain = &scratch->plain;
     if (has_lists(job)) {
@@ -113,14 +131,8 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
     } else {
         lay_out_rows(plain, job, &layout);
     }
-    if (layout.merges) {
-        args->split_stride = (int)usw_min(usw_div_ceil(job->n, tile_items), MAX_FAN_IN);
-        args->splits =
-            arena_take(plain, 2 * (job->n / tile_items), args->split_stride * sizeof(uint32_t));
-        if (args->split_stride > 32 && job->key_bytes >= 4)
-            args->samples = arena_take(plain, 2 * (job->n / tile_items),
-                                       tile_items / SAMPLE_SPACING * job->key_bytes);
-    }
+    if (layout.merges)
+        lay_out_merges(plain, job, args);
     args->planes[KEYS] =
         lay_out_plane(plain, &layout, job->key_bytes, job->keys, job->keys_out, job->keys_spare);
     args->planes[VALUES] = lay_out_plane(plain, &layout, job->value_bytes, job->values,

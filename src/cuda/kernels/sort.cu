@@ -32,9 +32,6 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
                                          LINEAR_CROWDING, bins, found)) {
         method =
             usw_max(method, memory->history.has_quantiles ? BY_KEPT_QUANTILES : BY_NEW_QUANTILES);
-        int pieces = memory->job.pieces;
-        if (pieces && pieces <= FEW_PIECES)
-            method = BY_MERGING;
         NO_UNROLL for (;; method++)
         {
             if (method == BY_MERGING) {
@@ -46,8 +43,7 @@ DEVICE bool try_bins(const sort_args *args, tile_memory *memory, const thread_ru
                 restore_quantiles(tables, quantiles);
             else
                 build_quantiles(tables, tile_rank(args, sampled_key), quantiles);
-            uint32_t crowding =
-                method == BY_KEPT_QUANTILES || pieces ? LINEAR_CROWDING : SAMPLED_CROWDING;
+            uint32_t crowding = method == BY_KEPT_QUANTILES ? LINEAR_CROWDING : SAMPLED_CROWDING;
             if (make_bins(tables, run, count, MAP_QUANTILES, crowding, bins, found))
                 break;
         }

@@ -23,8 +23,6 @@ enum {
     SAMPLED_CROWDING = 48,
     /* 63 splitters from 512 samples: averaging eight gaps evens out the bins. */
     SPLITTER_LEVELS = 6,
-    /* This few sorted pieces are merged sooner than a map is sampled. */
-    FEW_PIECES = 8,
     /* The warp that describes a pack also reads its offsets, if it has no more than this. */
     WARP_OFFSETS = 256,
     /* A warp copies this many items at once. It covers the pieces of a wide merge, as a rule. */
@@ -45,7 +43,6 @@ enum {
     LINEAR_CROWDING = 4,
     SAMPLED_CROWDING = 7,
     SPLITTER_LEVELS = 4,
-    FEW_PIECES = 3,
     WARP_OFFSETS = 8,
     SHORT_PIECE = 64,
 };
