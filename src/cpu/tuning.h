@@ -30,6 +30,8 @@ enum {
     CPU_SHARE_BLOCKS = CPU_SIZE(8, 2),
     /* From here on the arrays are not in the L2 cache, and are prefetched. */
     CPU_FETCH_BYTES = CPU_SIZE(1 << 19, 2048),
+    /* A fold may be the first to read its items, and fetches two pages ahead. */
+    CPU_FOLD_AHEAD_BYTES = 8192,
     /* An output this large would not stay in cache, so it is written past it. */
     CPU_STREAM_BYTES = CPU_SIZE(1 << 23, 4096),
 

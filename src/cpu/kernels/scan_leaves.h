@@ -77,6 +77,12 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
     }
 }
 
+/* The hardware's prefetcher stops at the end of each page. */
+ALWAYS_INLINE void fetch_for_fold(const char *at)
+{
+    __builtin_prefetch(at + CPU_FOLD_AHEAD_BYTES, 0, 2);
+}
+
 ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t first)
 {
     const vector flip = flipped_bits(kind, run);
@@ -84,6 +90,8 @@ ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t
     size_t words = (run->rows - first) * lane_words(kind), at = 0;
     vector even = neutral(kind), odd = even;
     for (; at + 2 * WORDS <= words; at += 2 * WORDS) {
+        fetch_for_fold(in + 4 * at);
+        fetch_for_fold(in + 4 * at + VECTOR_BYTES);
         even = combine(kind, even, load(in + 4 * at) ^ flip);
         odd = combine(kind, odd, load(in + 4 * at + VECTOR_BYTES) ^ flip);
     }
@@ -112,8 +120,10 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
     for (size_t at = 0; at < end;) {
         vector v[WORDS];
         UNROLLED
-        for (int i = 0; i < group; i++, at += lanes)
+        for (int i = 0; i < group; i++, at += lanes) {
+            fetch_for_fold(run->in + at * bytes);
             v[i] = load(run->in + at * bytes) ^ flipped_bits(kind, run);
+        }
         UNROLLED
         for (int level = 0; level < WORD_BITS; level++) {
             UNROLLED
