@@ -74,7 +74,7 @@ void choose_scan_kernel(const scan_job *job, scan_kernel *kernel)
         define(kernel, operator_definition(job));
     }
     define(kernel, job->columns > 1 ? "COLUMNS=1" : "COLUMNS=0");
-    if (!is_built_in(job))
+    if (!is_built_in(job) || (job->segments.cut == USW_WHOLE && job->columns == 1))
         define(kernel, cuts[job->segments.cut]);
     if (job->map) {
         define_size(kernel, "USER_MAP", job->map->input.bytes);

@@ -6,12 +6,13 @@
 
 enum { VECTOR_BYTES = 16 };
 
-/* Where there is room, a state has a sector to itself, so its writer disturbs no other's readers.
- */
+/* Where the input is large enough beside it, a state has a cache line or a sector to itself, so
+ * that its writer disturbs no other's readers. */
 int scan_state_words(const scan_job *job)
 {
     int words = usw_div_ceil(scan_item_bytes(job), 4);
-    return job->columns > 1 ? words : usw_max(words, SCAN_SECTOR_BYTES / 8);
+    int spacing = job->out_bytes > 2 * job->in_bytes ? SCAN_SECTOR_BYTES : SCAN_LINE_BYTES;
+    return job->columns > 1 ? words : usw_max(words, spacing / 8);
 }
 
 /* What one value takes in shared memory, with its decay and its initial value. */

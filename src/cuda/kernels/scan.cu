@@ -5,7 +5,7 @@
  * so the bits of the result depend on nothing but the input.
  *
  * The definitions are those of scan_algebra.h and scan_user.h; COLUMNS=1 for more than one column;
- * and optionally CUT and NO_INITS_OR_TOTALS, which leave out what the call does not need. */
+ * and CUT and NO_INITS_OR_TOTALS, which leave out what the call does not need. */
 #include "cuda/kernels/scan_check.h"
 #include "cuda/kernels/scan_copy.h"
 #include "cuda/kernels/scan_heads.h"
@@ -74,13 +74,13 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
     bool takes_totals =
         has_totals(args) &&
-        (cut_of(args) != USW_WHOLE || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
+        (!is_whole(args) || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
     cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
     held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
         pass_over_run(args, tile, &run, &at);
 #ifdef CAN_CHECK
-    if (args->checked)
+    if (is_checked(args))
         check_run(args, tile, &run, at.previous);
 #endif
     sync_for_copy();
@@ -149,7 +149,7 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
 }
 
 #if COLUMNS
-KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : sizeof(item) > 4 ? 4 : 6)
+KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : sizeof(item) > 4 ? 5 : 6)
 {
     await_previous_kernel();
     scan_extent extent;

@@ -13,7 +13,7 @@
 DEVICE bool is_checked(const scan_args *args)
 {
 #ifdef CAN_CHECK
-    return args->checked;
+    return is_whole(args) && args->checked;
 #else
     (void)args;
     return false;
@@ -54,8 +54,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     int first_bad = -1;
     NO_UNROLL for (int row = run->to - PACK_VALUES; row >= run->from; row -= PACK_VALUES)
     {
-        pack offsets =
-            unpacked(raw_pack_at(tile_values(), (int)((unsigned)row / PACK_VALUES)), false);
+        pack offsets = read_pack(tile_values() + row, false);
         UNROLL for (int i = PACK_VALUES - 1; i >= 0; i--)
         {
             stored before = offsets.value[i], count = after - before;

@@ -74,6 +74,26 @@ DEVICE void compare_keys(const scan_args *args, const key_batch *batch, usw_type
     }
 }
 
+/* The same for plain keys, when every position has two and each thread a multiple of four. */
+DEVICE void compare_full_batch(const scan_args *args, const key_batch *batch, usw_type word_type)
+{
+    int step = (args->reverse ? -1 : 1) * type_bytes(word_type);
+    const char *key = batch->first_key + (int64_t)(thread_index() * step);
+    uint32_t *word = tile_heads(args) + batch->from / 32 + warp_index();
+    NO_UNROLL for (int left = batch->count; left > 0; left -= 4 * SCAN_THREADS)
+    {
+        bool starts[4];
+        UNROLL for (int i = 0; i < 4; i++, key += (int64_t)(SCAN_THREADS * step))
+        {
+            starts[i] = starts_run(args, key, word_type, true);
+        }
+        UNROLL for (int i = 0; i < 4; i++, word += SCAN_THREADS / WARP)
+        {
+            *word = warp_ballot(starts[i]);
+        }
+    }
+}
+
 DEVICE void mark_keys(const scan_args *args, const scan_tile *tile)
 {
     int rows = args->tiling.rows, bytes = key_bytes(args);
@@ -100,7 +120,10 @@ DEVICE void mark_keys(const scan_args *args, const scan_tile *tile)
         compare_keys(args, &batch, USW_NO_TYPE, false);
 #else
         bool plain = args->key.infinity == UINT64_MAX;
-        if (plain && bytes == 4)
+        bool full = batch.count == batch.to - batch.from && batch.count % (4 * SCAN_THREADS) == 0;
+        if (plain && full && bytes == 4)
+            compare_full_batch(args, &batch, USW_U32);
+        else if (plain && bytes == 4)
             compare_keys(args, &batch, USW_U32, true);
         else if (plain && bytes == 8)
             compare_keys(args, &batch, USW_U64, true);

@@ -30,30 +30,14 @@ DEVICE vector16 mirrored_if(bool reverse, vector16 vector)
     return mirror;
 }
 
-/* As it stands in shared memory. */
-typedef struct {
-    vector16 vector;
-    stored single;
-} raw_pack;
-
-DEVICE raw_pack raw_pack_at(const stored *plane, int index)
-{
-    raw_pack raw;
-    if (PACK_IS_VECTOR)
-        raw.vector = ((const vector16 *)(const void *)plane)[index];
-    else
-        raw.single = plane[index];
-    return raw;
-}
-
-DEVICE pack unpacked(raw_pack raw, bool reverse)
+DEVICE pack read_pack(const stored *first, bool reverse)
 {
     pack values;
     if (!PACK_IS_VECTOR) {
-        values.value[0] = raw.single;
+        values.value[0] = *first;
         return values;
     }
-    vector16 vector = mirrored_if(reverse, raw.vector);
+    vector16 vector = mirrored_if(reverse, *(const vector16 *)(const void *)first);
 #ifdef NARROW_ITEMS
     UNROLL for (size_t i = 0; i < PACK_VALUES; i++)
     {
@@ -65,10 +49,10 @@ DEVICE pack unpacked(raw_pack raw, bool reverse)
     return values;
 }
 
-DEVICE void write_pack(stored *plane, int index, bool reverse, pack values)
+DEVICE void write_pack(stored *first, bool reverse, pack values)
 {
     if (!PACK_IS_VECTOR) {
-        plane[index] = values.value[0];
+        *first = values.value[0];
         return;
     }
     vector16 vector;
@@ -85,7 +69,7 @@ DEVICE void write_pack(stored *plane, int index, bool reverse, pack values)
 #else
     memcpy(&vector, &values, PACK_IS_VECTOR ? sizeof vector : 1);
 #endif
-    ((vector16 *)(void *)plane)[index] = mirrored_if(reverse, vector);
+    *(vector16 *)(void *)first = mirrored_if(reverse, vector);
 }
 
 #endif

@@ -40,7 +40,7 @@ typedef struct {
  * carried from chunk to chunk, or from machine to machine, does not fall where they meet. */
 DEVICE bool adds_init_last(const scan_args *args)
 {
-    return NESTED && !COLUMNS && cut_of(args) == USW_WHOLE && args->has_init;
+    return NESTED && !COLUMNS && is_whole(args) && args->has_init;
 }
 
 DEVICE held result_at(const scan_args *args, const cursor *at)
@@ -50,7 +50,8 @@ DEVICE held result_at(const scan_args *args, const cursor *at)
         for (int level = 0; level < 4; level++) {
             value = combine(at->outer[level], value);
         }
-    return held_of(args, NESTED && !COLUMNS ? combine(at->outermost, value) : value);
+    return held_of(args,
+                   NESTED && !COLUMNS && is_whole(args) ? combine(at->outermost, value) : value);
 }
 
 DEVICE cursor cursor_after(const scan_args *args, run_prefix before, held init, bool exclusive)
@@ -90,31 +91,45 @@ DEVICE held advance(const scan_args *args, cursor *at, item next, bool head, hel
     return at->exclusive ? before : at->previous;
 }
 
-/* Each pack is read a step early, so that the sum never waits for shared memory. */
-DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at, bool with_heads)
+DEVICE void pass_by_packs(const scan_args *args, const scan_run *run, cursor *at, bool with_heads,
+                          bool reverse)
 {
-    bool reverse = args->reverse;
-    int index = (int)((unsigned)position_of_row(args, run->from) / PACK_VALUES);
-    raw_pack next = raw_pack_at(tile_values(), index);
-    raw_pack next_decay = raw_pack_at(tile_decay(args), index);
-    NO_UNROLL for (int position = run->from; position < run->to;)
-    {
-        pack values = unpacked(next, reverse), decay = unpacked(next_decay, reverse);
+    int row = reverse ? args->tiling.rows - PACK_VALUES - run->from : run->from;
+    stored *own = tile_values() + row;
+    const stored *own_decay = tile_decay(args) + row;
+    int position = run->from, step = reverse ? -PACK_VALUES : PACK_VALUES;
+    UNROLL_BY(HAS_NEUTRAL && PACK_VALUES <= 4 ? 2 : 1)
+    for (unsigned packs = (unsigned)args->tiling.run / PACK_VALUES; packs > 0; packs--) {
+        pack values = read_pack(own, reverse), decay = read_pack(own_decay, reverse);
         uint32_t heads = with_heads ? bits_from(tile_heads(args), position) : 0;
-        int own = index;
-        position += PACK_VALUES;
-        if (position < run->to) {
-            index += reverse ? -1 : 1;
-            next = raw_pack_at(tile_values(), index);
-            next_decay = raw_pack_at(tile_decay(args), index);
-        }
         UNROLL for (int i = 0; i < PACK_VALUES; i++)
         {
             values.value[i] = advance(args, at, item_of(args, values.value[i], decay.value[i]),
                                       heads >> i & 1, run->init);
         }
         if (at->writes)
-            write_pack(tile_values(), own, reverse, values);
+            write_pack(own, reverse, values);
+        own += step;
+        own_decay += step;
+        position += PACK_VALUES;
+    }
+}
+
+/* With a cheap operator, choosing direction and result for each value would cost more than the scan
+ * itself. So the branches here are alike but for what the compiler knows in each. */
+DEVICE void choose_pass_by_packs(const scan_args *args, const scan_run *run, cursor *at,
+                                 bool with_heads)
+{
+    if (!HAS_NEUTRAL) {
+        pass_by_packs(args, run, at, with_heads, args->reverse);
+    } else if (args->reverse) {
+        pass_by_packs(args, run, at, with_heads, true);
+    } else if (at->exclusive) {
+        at->exclusive = true;
+        pass_by_packs(args, run, at, with_heads, false);
+    } else {
+        at->exclusive = false;
+        pass_by_packs(args, run, at, with_heads, false);
     }
 }
 
@@ -152,9 +167,11 @@ DEVICE void pass_over_run(const scan_args *args, const scan_tile *tile, const sc
     if (run->kind == RUN_PLAIN && COLUMNS)
         pass_by_values(args, tile, run, at, RUN_PLAIN);
     else if (run->kind == RUN_PLAIN)
-        pass_by_packs(args, run, at, false);
+        choose_pass_by_packs(args, run, at, false);
+    else if (run->kind == RUN_WITH_HEADS && !COLUMNS && is_whole(args))
+        pass_by_packs(args, run, at, true, args->reverse);
     else if (run->kind == RUN_WITH_HEADS && !COLUMNS)
-        pass_by_packs(args, run, at, true);
+        choose_pass_by_packs(args, run, at, true);
     else
         pass_by_values(args, tile, run, at, RUN_WITH_CARE);
 }
@@ -218,7 +235,7 @@ DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool
     else if (!has_heads)
         run.kind = RUN_PLAIN;
     else /* one head in the whole array is not worth compiling a loop for */
-        run.kind = !HAS_NEUTRAL && cut_of(args) == USW_WHOLE ? RUN_WITH_CARE : RUN_WITH_HEADS;
+        run.kind = !HAS_NEUTRAL && is_whole(args) ? RUN_WITH_CARE : RUN_WITH_HEADS;
     return run;
 }
 

@@ -39,6 +39,16 @@ DEVICE usw_cut cut_of(const scan_args *args)
 #endif
 }
 
+/* One whole column is the commonest scan, and always has a kernel to itself. */
+DEVICE bool is_whole(const scan_args *args)
+{
+#ifndef CUT
+    if (!COLUMNS)
+        return false;
+#endif
+    return cut_of(args) == USW_WHOLE;
+}
+
 DEVICE bool may_have_inits_or_totals(const scan_args *args)
 {
 #ifdef NO_INITS_OR_TOTALS
@@ -124,7 +134,7 @@ DEVICE stored *tile_decay(const scan_args *args)
 
 DEVICE bool has_starts(const scan_args *args)
 {
-    return has_inits(args) && cut_of(args) != USW_WHOLE;
+    return has_inits(args) && !is_whole(args);
 }
 
 /* If has_starts, each segment's initial value, in the slot of its head. */

@@ -21,13 +21,13 @@ enum {
     SCAN_THREADS = 256,
     /* The most shared memory for one thread's run. Runs are an odd number of vectors, or of values
      * in a column, which keeps the threads on different banks. */
-    SCAN_RUN_BYTES = 170,
+    SCAN_RUN_BYTES = 216,
     SCAN_COLUMN_RUN_BYTES = 136,
     /* Up to here one block is quicker than several that must talk to each other. */
     SCAN_ONE_TILE_BYTES = 36 << 10,
     /* Runs stay as short as they can until the tiles would no longer all run at once. The very
      * shortest give way sooner, as they are mostly overhead. */
-    SCAN_SPREAD_TILES = 640,
+    SCAN_SPREAD_TILES = 512,
     SCAN_SHORTEST_RUN_TILES = 128,
     /* A warp reads a group's states at once, one in each lane. */
     SCAN_GROUP_TILES = 32,
@@ -43,9 +43,9 @@ enum {
 #endif
 
 enum {
-    SCAN_BLOCKS_PER_SM = 5,
+    SCAN_BLOCKS_PER_SM = 4,
     /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays. */
-    SCAN_PREFETCH_BYTES = 6 << 20,
+    SCAN_PREFETCH_BYTES = 7 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_STREAM_BATCH = 8,
@@ -54,6 +54,7 @@ enum {
     /* A row of a tile of columns is at most this wide, and is cut at whole sectors of memory. */
     SCAN_STRIP_BYTES = 4 * SCAN_THREADS,
     SCAN_SECTOR_BYTES = 32,
+    SCAN_LINE_BYTES = 128,
     /* Totals of empty segments that are worth a block of their own. */
     SCAN_TOTALS_PER_BLOCK = 32 * SCAN_THREADS,
 };

@@ -5,7 +5,7 @@ upsweep_kernel(sort.cu KEY_BITS=32)
 upsweep_kernel(sort.cu KEY_BITS=64)
 
 # Sums, and through ranks every minimum and maximum, of every integer and real type.
-foreach(form COLUMNS=0 COLUMNS=1)
+foreach(form "COLUMNS=0;CUT=USW_WHOLE" COLUMNS=0 COLUMNS=1)
     foreach(item U8 U16 U32 U64 F16 BF16 F32 F64)
         upsweep_kernel(scan.cu ITEM_${item}=1 OP_SUM=1 ${form})
     endforeach()
