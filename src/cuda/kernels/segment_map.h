@@ -41,6 +41,7 @@ typedef struct {
     usw_type type, live_type;
     const void *begins, *ends, *live;
     int64_t count, n;
+    double segments_per_item;
     int search_blocks; /* the first blocks fill `first_segment`, and the others check the offsets */
     stream_control *control;
     fault_record *record;

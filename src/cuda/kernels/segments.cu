@@ -4,6 +4,7 @@
  * that into the verdict, and leaves the words as it found them. */
 #include <upsweep/math.h>
 
+#include "cuda/kernels/parity.h"
 #include "cuda/kernels/report.h"
 #include "cuda/kernels/segment_map.h"
 
@@ -67,26 +68,43 @@ DEVICE void conclude(const segment_args *args)
     write_verdict(args);
 }
 
-/* An 8-way search: its loads are independent, so it waits for memory a third as often as a binary
- * one. It ends on bad offsets too. */
-DEVICE int64_t first_offset_from(const segment_args *args, int64_t item)
+typedef struct {
+    int64_t low, high;
+} search_range;
+
+enum { SEARCH_WAYS = 8 };
+
+/* The loads are independent, so the search waits for memory a third as often as a binary one. */
+DEVICE search_range narrow_search(const segment_args *args, usw_type type, int64_t item,
+                                  search_range range, const int64_t probes[SEARCH_WAYS])
 {
-    enum { WAYS = 8 };
-    int64_t low = 0, high = args->count;
-    while (low < high) {
-        int64_t step = usw_div_ceil((uint64_t)(high - low), (uint64_t)WAYS), below = 0;
-        UNROLL for (int way = 1; way <= WAYS; way++)
-        {
-            int64_t probe = usw_min(low + way * step, high) - 1;
-            below += read_index(args->begins, args->type, probe) < item;
-        }
-        low = usw_min(low + below * step, high);
-        high = usw_min(low + step - 1, high);
+    search_range next = range;
+    UNROLL for (int way = 0; way < SEARCH_WAYS; way++)
+    {
+        int64_t probe = usw_min(usw_max(probes[way], range.low), range.high - 1);
+        bool below = read_index(args->begins, type, probe) < item;
+        next.low = below ? usw_max(next.low, probe + 1) : next.low;
+        next.high = below ? next.high : usw_min(next.high, probe);
     }
-    return low;
+    return next;
 }
 
-/* `type` is a constant at each call, so that the loads are not behind branches. */
+/* It looks first around where equal lengths would put the answer, and ends on bad offsets too. */
+DEVICE int64_t first_offset_from(const segment_args *args, usw_type type, int64_t item)
+{
+    int64_t guess = (int64_t)((double)item * args->segments_per_item);
+    int64_t probes[SEARCH_WAYS] = {guess - 512, guess - 64, guess - 8,  guess - 1,
+                                   guess,       guess + 1,  guess + 64, guess + 512};
+    search_range range = {0, args->count};
+    while (range.low < range.high) {
+        range = narrow_search(args, type, item, range, probes);
+        int64_t step = (range.high - range.low + SEARCH_WAYS - 1) / SEARCH_WAYS;
+        UNROLL for (int way = 0; way < SEARCH_WAYS; way++) probes[way] =
+            range.low + (way + 1) * step - 1;
+    }
+    return range.low;
+}
+
 DEVICE void check_offsets(const segment_args *args, usw_type type, int block, int blocks)
 {
     const int64_t step = (int64_t)SEGMENT_THREADS * OFFSETS_PER_STEP;
@@ -107,22 +125,27 @@ DEVICE void check_offsets(const segment_args *args, usw_type type, int block, in
     }
 }
 
+/* `type` is a constant at each call, so that the loads are not behind branches. */
+DEVICE void search_or_check(const segment_args *args, usw_type type)
+{
+    int block = block_index() - args->search_blocks;
+    int64_t window = (int64_t)block_index() * SEGMENT_THREADS + thread_index();
+    if (block >= 0)
+        check_offsets(args, type, block, grid_blocks() - args->search_blocks);
+    else if (window <= args->map.windows)
+        args->map.first_segment[window] =
+            first_offset_from(args, type, window * args->map.window_items);
+}
+
 KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
 {
     await_previous_kernel();
-    int block = block_index() - args->search_blocks, blocks = grid_blocks() - args->search_blocks;
-    int64_t window = (int64_t)block_index() * SEGMENT_THREADS + thread_index();
-    if (block < 0) {
-        if (window <= args->map.windows)
-            args->map.first_segment[window] =
-                first_offset_from(args, window * args->map.window_items);
-    } else if (args->type == USW_I32) {
-        check_offsets(args, USW_I32, block, blocks);
-    } else if (args->type == USW_U32) {
-        check_offsets(args, USW_U32, block, blocks);
-    } else {
-        check_offsets(args, USW_I64, block, blocks);
-    }
+    if (args->type == USW_I32)
+        search_or_check(args, USW_I32);
+    else if (args->type == USW_U32)
+        search_or_check(args, USW_U32);
+    else
+        search_or_check(args, USW_I64);
     conclude(args);
 }
 
@@ -178,12 +201,6 @@ KERNEL(mark_ranges, segment_args, SEGMENT_THREADS, 4)
                 store_relaxed64(&windows[i], (uint64_t)(first + owner) + 1);
         }
     }
-}
-
-DEVICE uint32_t running_parity(uint32_t bits)
-{
-    UNROLL for (int shift = 1; shift < 32; shift *= 2) bits ^= bits << shift;
-    return bits;
 }
 
 /* Up to the first overlap, an item is inside a range if an odd number of edges precede it. The

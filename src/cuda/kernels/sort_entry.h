@@ -78,7 +78,8 @@ DEVICE word entry_rank(entry item)
 }
 DEVICE bool entry_less(entry a, entry b)
 {
-    return less_as_doubles(a.high, b.high) | (!less_as_doubles(b.high, a.high) & (a.low < b.low));
+    bool below = less_as_doubles(a.high, b.high), above = less_as_doubles(b.high, a.high);
+    return below | (!above & (a.low < b.low));
 }
 DEVICE entry load_entry(const entry_list *list, int slot)
 {
