@@ -127,7 +127,8 @@ DEVICE void store_relaxed64(uint64_t *at, uint64_t value)
 #define copy_async sim_copy_async
 #define await_copies sim_await_copies
 #define allow_early_access sim_allow_early_access
-#define await_previous_kernel sim_await_previous_kernel
+#define await_previous_only sim_await_previous_kernel
+#define admit_next_kernel() ((void)0)
 
 DEVICE void prefetch_l2(const void *at, uint32_t bytes)
 {

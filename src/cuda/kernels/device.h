@@ -252,16 +252,29 @@ DEVICE void allow_early_access(bool allowed)
 {
 }
 
-/* Every thread calls this before it touches global memory. The next kernel may then be started. */
-DEVICE void await_previous_kernel(void)
+/* Every thread calls this, or await_previous_kernel, before it touches global memory. */
+DEVICE void await_previous_only(void)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" : : : "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* The next kernel may be started once every block has called this or ended. */
+DEVICE void admit_next_kernel(void)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;" : : : "memory");
 #endif
 }
 
 #endif
+
+DEVICE void await_previous_kernel(void)
+{
+    await_previous_only();
+    admit_next_kernel();
+}
 
 DEVICE int lane_index(void)
 {

@@ -129,7 +129,7 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
     }
     clear_heads(args);
     sync_block();
-    await_previous_kernel();
+    await_previous_only();
     if (draws && !args->draws_early)
         draw_ticket(args, notes);
     scan_extent extent;
@@ -139,6 +139,8 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
         return;
     }
     sync_block();
+    admit_next_kernel(); /* not before the ticket is drawn: the next scan may draw its own at once
+                          */
     scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
     if (valid && tile.from < tile.to)
         scan_one_tile(args, &tile);
