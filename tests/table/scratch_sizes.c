@@ -13,6 +13,8 @@ typedef struct {
     bool sorts, counts, spares, argsort;
     size_t value_bytes;
     int64_t columns;
+    usw_type wider; /* the scan's out_type, if it is not `type` */
+    bool decays;
 } query_case;
 
 static size_t query(trial *test, const query_case *each, int64_t n, int64_t count, void *array)
@@ -39,7 +41,8 @@ static size_t query(trial *test, const query_case *each, int64_t n, int64_t coun
                           .out = array,
                           .n = n,
                           .type = each->type,
-                          .out_type = each->type,
+                          .out_type = each->wider ? each->wider : each->type,
+                          .decay = each->decays ? test : NULL,
                           .columns = each->columns,
                           .segments = cuts[each->cut]};
     usw_offsets_args offsets = {.counts = array, .offsets = array, .n = n, .type = each->type};
@@ -62,6 +65,9 @@ static double bound(const query_case *each, back_end on, double n)
     double bytes = (double)TYPES[each->type].bytes;
     double copy = n * (each->argsort ? 2 * bytes + 8 : bytes + (double)each->value_bytes);
     double flags = each->cut == USW_BY_OFFSETS || each->cut == USW_BY_RANGES ? n / 4 : 0;
+    if (each->wider && each->columns > 1)
+        bytes = (double)TYPES[each->wider].bytes;
+    bytes *= 1 + each->decays;
     if (!each->sorts)
         return 0.01 * n * fmax(1, (double)each->columns) * bytes + flags +
                (on == ON_CPU ? THREADS * 0x1p19 : 65536);
@@ -106,6 +112,8 @@ static void add_query(table *all, query_case each)
     DESCRIBE_FLAG(added, each, counts);
     DESCRIBE_FLAG(added, each, spares);
     DESCRIBE_FLAG(added, each, argsort);
+    DESCRIBE_FLAG(added, each, wider);
+    DESCRIBE_FLAG(added, each, decays);
 }
 
 void add_scratch_sizes(table *all)
@@ -113,6 +121,14 @@ void add_scratch_sizes(table *all)
     static const usw_type types[] = {USW_U8, USW_F32, USW_I64};
     begin_group(all, "scratch");
     add_query(all, (query_case){.length = 1, .type = USW_I32, .counts = true});
+    for (int64_t columns = 1; columns <= 64; columns *= 64) {
+        query_case each = {.length = 1, .type = USW_U8, .columns = columns, .wider = USW_I64};
+        add_query(all, each);
+        each.type = USW_I32;
+        add_query(all, each);
+        add_query(all,
+                  (query_case){.length = 1, .type = USW_F32, .columns = columns, .decays = true});
+    }
     for (usw_cut cut = USW_WHOLE; cut <= USW_BY_KEYS; cut++)
         for (int64_t length = 2; length <= (cut == USW_WHOLE ? 2 : 200000); length *= 100000)
             for (int t = 0; t < COUNT_OF(types); t++) {
