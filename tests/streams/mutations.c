@@ -15,7 +15,7 @@ typedef struct {
     const char *file, *removed, *inserted;
 } mutation;
 
-#define SUM_KERNEL "scan.cu ITEM_U32=1 OP_SUM=1 COLUMNS=0"
+#define SUM_KERNEL "scan.cu ITEM_U32=1 OP_SUM=1 COLUMNS=0 CUT=USW_WHOLE"
 
 static const mutation *planned;
 
