@@ -275,6 +275,8 @@ class PyTorch(MutableLibrary):
         self.increment_version = xp._C._increment_version
         self.get_device: Any = getattr(xp._C, "_cuda_getDevice", None)
         self.get_stream: Any = getattr(xp._C, "_cuda_getCurrentRawStream", None)
+        self.is_jit_tracing = xp._C._is_tracing
+        self.count_modes = xp._C._len_torch_dispatch_stack
         self.forward_ad = xp.autograd.forward_ad
         self.exchange_table = getattr(xp.Tensor, "__dlpack_c_exchange_api__", None)
 
@@ -285,7 +287,17 @@ class PyTorch(MutableLibrary):
             raise ValueError(f"{name} has a tangent, but no gradient is computed: detach() it")
         if type(array).__torch_dispatch__ is not self.xp.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {type(array).__name__}, but must be a plain tensor")
+        if self.is_jit_tracing() or (self.count_modes() and self.is_fx_tracing()):
+            raise TypeError(f"{name} is being traced, but the trace would leave this call out")
         return array
+
+    def is_watched(self) -> bool:
+        """Whether PyTorch may be following what is done to tensors, which `adopt` looks into."""
+        return self.forward_ad._current_level >= 0 or self.is_jit_tracing() or self.count_modes()
+
+    def is_fx_tracing(self) -> bool:
+        core = self.xp._C
+        return core._get_dispatch_mode(core._TorchDispatchModeKey.PROXY) is not None
 
     def has_tangent(self, array: Any) -> bool:
         return self.forward_ad.unpack_dual(array).tangent is not None
@@ -317,7 +329,7 @@ class PyTorch(MutableLibrary):
     def plain_type(self, array: Any) -> int:
         if type(array) is not self.plain_class or array.requires_grad or array.is_neg():
             return NO_TYPE
-        return self.plain_types.get(array.dtype, 0) if self.forward_ad._current_level < 0 else 0
+        return NO_TYPE if self.is_watched() else self.plain_types.get(array.dtype, NO_TYPE)
 
     def plain_stream(self, array: Any) -> int | None:
         if not array.is_cuda:
@@ -331,11 +343,7 @@ class PyTorch(MutableLibrary):
     def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
         """With nothing to allocate, the checks are much of a call, so C does most of them."""
         table = self.exchange_table
-        if (
-            table is None
-            or type(out) is not self.plain_class
-            or self.forward_ad._current_level >= 0
-        ):
+        if table is None or type(out) is not self.plain_class or self.is_watched():
             return super().plain_scan(x, out, axis, op, exclusive, back)
         if x.requires_grad or out.requires_grad or x.is_neg() or out.is_neg():
             return None

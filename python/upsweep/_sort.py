@@ -33,19 +33,19 @@ def plain_sort(
     if not BOOL <= code <= F64 or (stream := library.plain_stream(keys)) == HOST:
         return None
     export, describe = library.export, _core.describe_array
+    results, keys_out, indices_out, index_type = [], 0, 0, NO_TYPE
     try:
         address, size, item_bytes, _, dense, _ = describe(export(keys))
+        if not (dense and size and keys.ndim) or address % item_bytes:
+            return None
+        if with_keys:
+            results.append(library.empty_like(keys, code))
+            keys_out = describe(export(results[-1]))[0]
+        if with_indices:
+            results.append(library.empty_like(keys, I64))
+            indices_out, index_type = describe(export(results[-1]))[0], I64
     except (BufferError, RuntimeError):  # sparse, say
         return None
-    if not (dense and size and keys.ndim) or address % item_bytes:
-        return None
-    results, keys_out, indices_out, index_type = [], 0, 0, NO_TYPE
-    if with_keys:
-        results.append(library.empty_like(keys, code))
-        keys_out = describe(export(results[-1]))[0]
-    if with_indices:
-        results.append(library.empty_like(keys, I64))
-        indices_out, index_type = describe(export(results[-1]))[0], I64
     arguments = (
         *(rows_of(keys.shape[-1]), ALL_LIVE, address, keys_out, code, size, 0, 0, 0),
         *(indices_out, index_type, descending, ALL_BITS),

@@ -227,6 +227,33 @@ def test_forward_gradients_and_transforms_are_refused(place):
         place.xp.vmap(upsweep.cumsum)(x.reshape(1, 3))
     with pytest.raises(TypeError, match="x's library does not allocate plain memory"):
         place.xp.func.functionalize(upsweep.cumsum)(x)
+    with pytest.raises(TypeError, match="keys cannot be read"):
+        place.xp.func.grad(lambda y: upsweep.sort(x) @ y)(x)
+
+
+@pytest.mark.places("torch_cpu")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: upsweep.cumsum(x),
+        lambda x: upsweep.cumsum(x, out=x),
+        lambda x: upsweep.scan(x, init=1),
+        lambda x: upsweep.sort(x),
+    ],
+)
+def test_a_trace_is_refused_but_other_modes_work(place, call):
+    from torch.fx.experimental.proxy_tensor import make_fx
+    from torch.utils.flop_counter import FlopCounterMode
+
+    x = place.send(np.array([3.0, 1, 2]))
+    expected = call(x.clone()).tolist()
+    with pytest.raises(TypeError, match="is being traced"):
+        place.xp.jit.trace(call, x)
+    with pytest.raises(TypeError, match="is being traced"):
+        make_fx(call)(x)
+    with FlopCounterMode(display=False):
+        assert call(x).tolist() == expected
 
 
 @torch_only
