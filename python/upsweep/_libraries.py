@@ -219,7 +219,8 @@ class NumPy(NumPyLike):
         return self.xp.from_dlpack(array) if only_dlpack else self.xp.asarray(array)
 
     def is_literal(self, array: Any) -> bool:
-        return bool(array.dtype.isnative)
+        """Items that have no type code are only moved, so their byte order does not matter."""
+        return array.dtype.isnative or not self.type_of(array.dtype)
 
     def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
         """The same without streams or exports, whose calls would outlast a small scan."""

@@ -38,18 +38,8 @@ class Operand:
     """An array and where it lies. `name` is the argument that it came from."""
 
     __slots__ = (
-        *(
-            "address",
-            "array",
-            "dense",
-            "device",
-            "dtype",
-            "exported",
-            "item_bytes",
-            "library",
-            "name",
-        ),
-        *("shape", "size", "type", "writable"),
+        *("address", "array", "dense", "device", "dtype", "exported", "item_bytes"),
+        *("library", "name", "shape", "size", "type", "writable"),
     )
 
     def __init__(self, library: Library, array: Any, name: str) -> None:
@@ -64,8 +54,8 @@ class Operand:
         self.shape: tuple[int, ...] = tuple(array.shape)
         self.dtype = array.dtype
         self.type = library.type_of(self.dtype)
-        is_literal = not self.type or library.is_literal(array)
-        self.dense = dense and is_literal and not self.address % PART_BYTES[self.type]
+        is_aligned = not self.address % PART_BYTES[self.type]
+        self.dense = dense and is_aligned and library.is_literal(array)
 
     def derive(self, array: Any) -> Operand:
         return Operand(self.library, array, self.name)

@@ -305,6 +305,16 @@ def test_lazy_conjugates_and_negatives(place):
     assert_same(place.get(upsweep.cumsum(place.send(z), out=place.send(z).conj())), np.cumsum(z))
 
 
+@pytest.mark.places("torch_cpu")
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_lazy_conjugates_of_a_dtype_that_is_only_moved(place):
+    keys, values = place.send(np.array([2, 1])), place.send(np.array([1j, 2j])).chalf()
+    assert upsweep.sort(keys, values.conj())[1].cfloat().tolist() == [-2j, -1j]
+    out = values.clone().conj()
+    upsweep.sort(keys, values, out=(None, out))
+    assert out.cfloat().tolist() == [2j, 1j]
+
+
 @torch_only
 def test_tensors_that_are_not_plain_memory(place):
     x = place.send(np.ones(3))
