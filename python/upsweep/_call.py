@@ -89,6 +89,17 @@ def require_fit(number: Any, code: int, name: str) -> None:
         raise OverflowError(f"{name} is {number}, but must fit {NAMES[code]}")
 
 
+def converted(array: Operand, code: int) -> Operand:
+    """A ready array of that type. Integers must fit it, unless only a wait would show that."""
+    if array.device == HOST and array.size and is_integer(array.type) and code <= U64:
+        given, allowed = integer_range(array.type), integer_range(code)
+        if given[0] not in allowed or given[-1] not in allowed:
+            numbers = numpy_library().adopt(array.ready().array, array.name)
+            for extreme in (numbers.min(), numbers.max()):
+                require_fit(extreme.item(), code, array.name)
+    return array.ready(code)
+
+
 class Call:
     """A context in which the GPU of the first array, if it has one, is current."""
 
@@ -132,9 +143,7 @@ class Call:
                 require_together(array, self.first)
             return array
         if 0 < code <= U64 and (array.size == 0 or is_integer(array.type)):
-            for extreme in (array.array.min(), array.array.max()) if array.size else ():
-                require_fit(extreme.item(), code, name)
-            array = array.ready(code)
+            array = converted(array, code)
         if self.stream is None or not array.type:
             return array
         where = self.library.placement(self.first.array)
@@ -167,7 +176,7 @@ class Call:
                 f"offsets has begins of shape {begins.shape}, but ends of shape {ends.shape}"
             )
         code = begins.type if begins.type == ends.type else I64
-        begins, ends = self.reads(begins.ready(code)), self.reads(ends.ready(code))
+        begins, ends = self.reads(converted(begins, code)), self.reads(converted(ends, code))
         self.cut_by = True
         return BY_RANGES, code, begins.address, ends.address, begins.size, 0, 0
 

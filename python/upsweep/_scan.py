@@ -6,7 +6,7 @@ import struct
 from math import prod
 
 from . import _core
-from ._call import ALL_LIVE, ONE_SEGMENT, Call, parse_dtype, require_fit, scalar_of
+from ._call import ALL_LIVE, ONE_SEGMENT, Call, converted, parse_dtype, require_fit, scalar_of
 from ._libraries import HOST, shortcut_of_class
 from ._operands import Operand, operand, resolve_axis
 from ._operator import Operator, c_type, describe_operator
@@ -215,7 +215,7 @@ class Scan:
         array = self.call.companion(value, name, code).require_numbers()
         if kind(array.type) > kind(code):
             raise array.refuse_dtype(f"be of a kind that {NAMES[code]} holds")
-        return array.broadcast(shape)
+        return (array if array.type == code else converted(array, code)).broadcast(shape)
 
     def one_init(self, init: Any, code: int) -> tuple[bytes | None, int]:
         """An `init` that is the same everywhere, as bytes and their type, or else NO_INIT."""

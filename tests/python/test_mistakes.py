@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from places import MUTABLE
+from places import HOSTS, MUTABLE
 
 import upsweep
 from upsweep import Operator, argsort, cumsum, offsets, scan, sort
@@ -92,6 +92,18 @@ def test_a_broadcast_out_is_refused(place):
     out = place.xp.broadcast_to(place.send(np.zeros(1)), (4,))
     with pytest.raises(ValueError, match="out is read-only or broadcast"):
         cumsum(place.send(np.ones(4)), out=out)
+
+
+@pytest.mark.places(*HOSTS)
+def test_host_integers_that_would_wrap_are_refused(place):
+    x, zero = place.send(np.arange(4, dtype="uint8")), place.send(np.array([0]))
+    with pytest.raises(OverflowError, match="init is -1, but must fit uint8"):
+        scan(x, "max", offsets=[0, 4], init=zero - 1)
+    with pytest.raises(OverflowError, match="decay is 256, but must fit uint8"):
+        scan(x, dtype="uint8", decay=zero + 256)
+    with pytest.raises(OverflowError, match="offsets is 9223372036854775808"):
+        scan(x, offsets=(zero, place.send(np.array([2**63], "uint64"))))
+    assert place.get(scan(x, "max", offsets=[0, 4], init=zero + 2)).tolist() == [2, 2, 2, 3]
 
 
 def test_bad_data_raises_in_every_library(place):
