@@ -144,10 +144,13 @@ class Call:
             return array
         if 0 < code <= U64 and (array.size == 0 or is_integer(array.type)):
             array = converted(array, code)
-        if self.stream is None or not array.type:
+        # A foreign library may narrow what it is given, so it gets only what must reach its GPU.
+        stays = array.library is self.library or (self.stream is None and self.library.is_foreign)
+        if stays or not array.type:
             return array
         where = self.library.placement(self.first.array)
-        return Operand(self.library, self.library.xp.asarray(array.array, **where), name)
+        plain = array.copy(array.type).array  # PyTorch takes only NumPy's canonical dtypes
+        return Operand(self.library, self.library.xp.asarray(plain, **where), name)
 
     def indices(self, value: Any, name: str) -> Operand:
         """Offsets or a count, as a type that the C library takes."""

@@ -9,7 +9,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-from places import assert_same
+from places import MUTABLE, assert_same
 from strategies import NUMBERS
 
 import upsweep
@@ -80,6 +80,11 @@ def test_bfloat16_that_is_registered_after_the_first_call():
     code = """import numpy, upsweep; upsweep.cumsum([1]); import ml_dtypes
 x = numpy.ones(3, ml_dtypes.bfloat16); print(upsweep.cumsum(x).dtype, upsweep.cumsum(x)[-1])"""
     assert run_python(code) == ["bfloat16", "3"]
+
+
+@pytest.mark.places(*MUTABLE)
+def test_a_list_joins_the_calls_library(place):
+    assert_same(place.get(upsweep.sort(place.send(np.array([2, 1])), [5.0, 7])[1]), [7.0, 5])
 
 
 def unaligned(x):
