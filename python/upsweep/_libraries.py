@@ -222,6 +222,9 @@ class NumPy(NumPyLike):
         """Items that have no type code are only moved, so their byte order does not matter."""
         return array.dtype.isnative or not self.type_of(array.dtype)
 
+    def assign(self, target: Any, source: Any) -> None:
+        target[...] = source  # torch.compile follows this too, and fails on an unsafe copyto
+
     def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
         """The same without streams or exports, whose calls would outlast a small scan."""
         code = self.plain_types.get(x.dtype, NO_TYPE)
