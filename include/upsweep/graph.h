@@ -32,7 +32,7 @@ typedef struct {
     void *data;
 } usw_step_call;
 
-/* To fail with a reason, return usw_fail(...) or a library call's status. */
+/* To fail with a reason, return usw_fail(...) or a library call's status. It must not throw. */
 typedef usw_status usw_step_function(const usw_step_call *call);
 
 typedef struct {

@@ -5,8 +5,7 @@
 
 enum { MAX_STEPS = 1 << 20 };
 
-/* The lock checks its owner, so a step that calls into its own graph is refused and does not hang.
- */
+/* The lock checks its owner, so a step that calls into its own graph is refused, not hung. */
 usw_status lock_graph(usw_graph *graph)
 {
     if (!graph)

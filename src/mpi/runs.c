@@ -51,8 +51,7 @@ static usw_status place_keys(const run_finder *finder, const void *keys, int64_t
     return usw_scan(finder->queue, &scan);
 }
 
-/* Each window has the last key known to be in the run at its near end, and is scanned towards it.
- */
+/* A window's near end is the last key known to be in the run, and it is scanned towards that. */
 usw_status measure_run(const run_finder *finder, int64_t n, bool last, int64_t *length)
 {
     *length = 1;
