@@ -1,13 +1,14 @@
 """The C calls inside the extension module, made directly with arguments built once."""
 
 import ctypes
+import math
 from collections.abc import Callable
 from ctypes import c_bool, c_int, c_int64, c_size_t, c_void_p
 from typing import Any
 
 from upsweep import _core
 
-F32, I64 = 12, 8
+TYPES = {"int64": 8, "float16": 10, "float32": 12}
 library = ctypes.CDLL(_core.__file__)
 
 
@@ -43,6 +44,10 @@ def address(array: Any) -> int:
     return int(array.data_ptr() if hasattr(array, "data_ptr") else array.ctypes.data)
 
 
+def type_of(array: Any) -> int:
+    return TYPES[str(array.dtype).removeprefix("torch.")]
+
+
 def call(function: Any, args: Any, x: Any) -> Callable[[], None]:
     queue = library.usw_cuda(None) if getattr(x, "is_cuda", False) else library.usw_cpu(0)
 
@@ -53,12 +58,16 @@ def call(function: Any, args: Any, x: Any) -> Callable[[], None]:
     return run
 
 
-def cumsum(x: Any, out: Any) -> Callable[[], None]:
-    args = ScanArgs(source=address(x), out=address(out), n=len(x), type=F32)
+def cumsum(x: Any, out: Any, axis: int = 0) -> Callable[[], None]:
+    n, columns = math.prod(x.shape[: axis + 1]), math.prod(x.shape[axis + 1 :])
+    args = ScanArgs(source=address(x), out=address(out), n=n, type=type_of(x), columns=columns)
+    if axis:
+        args.segments = library.usw_by_rows(c_int64(x.shape[axis]))
     return call(library.usw_scan, args, x)
 
 
 def sort(x: Any, offsets: Any, out: Any) -> Callable[[], None]:
-    segments = library.usw_by_offsets(c_void_p(address(offsets)), I64, c_int64(len(offsets) - 1))
-    args = SortArgs(address(x), address(out), len(x), F32, segments=segments)
+    count = c_int64(len(offsets) - 1)
+    segments = library.usw_by_offsets(c_void_p(address(offsets)), type_of(offsets), count)
+    args = SortArgs(address(x), address(out), len(x), type_of(x), segments=segments)
     return call(library.usw_sort, args, x)

@@ -1,14 +1,12 @@
-"""Times scans of rows and columns beside torch.cumsum: scan_torch.py path/to/libupsweep.so"""
+"""Times the C scan of rows and columns beside torch.cumsum, with CUDA events."""
 
-import ctypes
-import math
 import statistics
 import sys
-from ctypes import c_bool, c_int, c_int64, c_size_t, c_void_p
+from collections.abc import Callable
 
+import direct
 import torch
 
-TYPES = {torch.int64: 8, torch.float16: 10, torch.float32: 12}
 ITEMS = 1 << 26
 ROWS = [(ITEMS // n, n) for n in (2, 8, 32, 100, 256, 1000, 4096, 16384, 1 << 17, 1 << 22)]
 COLUMNS = [(ITEMS // n, n) for n in (32, 1001, 4096, 16384, 1 << 17, 1 << 20, 1 << 23, 1 << 25)]
@@ -27,34 +25,7 @@ CASES = [
 ]
 
 
-def structure(**fields):
-    return type("structure", (ctypes.Structure,), {"_fields_": list(fields.items())})
-
-
-Queue = structure(kind=c_int, threads=c_int, handle=c_void_p)
-Scalar = structure(at=c_void_p, type=c_int)
-Segments = structure(
-    cut=c_int, type=c_int, begins=c_void_p, ends=c_void_p, count=c_int64, length=c_int64,
-    keys=c_void_p, equality=c_void_p,
-)  # fmt: skip
-ScanArgs = structure(
-    input=c_void_p, out=c_void_p, n=c_int64, type=c_int, out_type=c_int, op=c_int,
-    custom=c_void_p, map=c_void_p, map_data=c_void_p, exclusive=c_bool, reverse=c_bool,
-    init=Scalar, inits=c_void_p, totals=c_void_p, decay=c_void_p, segments=Segments,
-    columns=c_int64, live=Scalar, scratch=structure(data=c_void_p, bytes=c_size_t),
-)  # fmt: skip
-
-
-def open_library(path):
-    library = ctypes.CDLL(path)
-    library.usw_cuda.argtypes, library.usw_cuda.restype = [c_void_p], Queue
-    library.usw_by_rows.argtypes, library.usw_by_rows.restype = [c_int64], Segments
-    library.usw_scan.argtypes = [Queue, ctypes.POINTER(ScanArgs)]
-    library.usw_error.restype = ctypes.c_char_p
-    return library
-
-
-def time_batch(call, calls):
+def time_batch(call: Callable[[], object], calls: int) -> float:
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()
     for _ in range(calls):
@@ -64,7 +35,7 @@ def time_batch(call, calls):
     return 1000 * start.elapsed_time(end) / calls
 
 
-def microseconds(call):
+def microseconds(call: Callable[[], object]) -> float:
     """The median over batches of back-to-back calls, after a warm-up."""
     call()
     once = time_batch(call, 1)
@@ -73,27 +44,13 @@ def microseconds(call):
     return statistics.median(time_batch(call, 1 + int(2000 / once)) for _ in range(3))
 
 
-def measure(library, shape, axis, dtype):
+def measure(shape: tuple[int, ...], axis: int, dtype: torch.dtype) -> float:
     """Prints a row, and returns the speed-up."""
     # Differences of small whole numbers have exact sums in every type and order.
     levels = torch.randint(0, 128, shape, device="cuda").to(dtype)
     values = torch.diff(levels, dim=axis, prepend=torch.zeros_like(levels.narrow(axis, 0, 1)))
     out = torch.full_like(values, -1)
-    queue = library.usw_cuda(torch.cuda.current_stream().cuda_stream)
-    args = ScanArgs(
-        input=values.data_ptr(),
-        out=out.data_ptr(),
-        n=math.prod(shape[: axis + 1]),
-        type=TYPES[dtype],
-        segments=library.usw_by_rows(shape[axis]),
-        columns=math.prod(shape[axis + 1 :]),
-    )
-
-    def scan():
-        if library.usw_scan(queue, args):
-            sys.exit(library.usw_error().decode())
-
-    ours = microseconds(scan)
+    ours = microseconds(direct.cumsum(values, out, axis))
     name = f"{str(dtype)[6:]} {'x'.join(map(str, shape))} axis {axis}"
     if not torch.equal(out, levels):
         sys.exit(f"{name}: wrong result")
@@ -103,13 +60,10 @@ def measure(library, shape, axis, dtype):
     return theirs / ours
 
 
-def main():
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    library = open_library(sys.argv[1])
+def main() -> None:
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. Microseconds per call.")
     print(f"{'case':40} {'upsweep':>9} {'copy':>9} {'torch.cumsum':>12} {'speed-up':>9}")
-    gains = [measure(library, *case) for case in CASES]
+    gains = [measure(*case) for case in CASES]
     mean = statistics.geometric_mean(gains)
     print(f"speed-up: geometric mean {mean:.2f}, worst {min(gains):.2f}")
 
