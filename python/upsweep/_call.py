@@ -90,10 +90,12 @@ def require_fit(number: Any, code: int, name: str) -> None:
 
 
 def converted(array: Operand, code: int) -> Operand:
-    """A ready array of that type. Integers must fit it, unless only a wait would show that."""
-    if array.device == HOST and array.size and is_integer(array.type) and code <= U64:
+    """A ready array of that type. Integers must fit it, and on a GPU their dtype must show that."""
+    if array.size and is_integer(array.type) and code <= U64:
         given, allowed = integer_range(array.type), integer_range(code)
         if given[0] not in allowed or given[-1] not in allowed:
+            if array.device != HOST:
+                raise array.refuse_dtype(f"have one that fits {NAMES[code]}")
             numbers = numpy_library().adopt(array.ready().array, array.name)
             for extreme in (numbers.min(), numbers.max()):
                 require_fit(extreme.item(), code, array.name)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from places import HOSTS, MUTABLE
+from places import GPUS, HOSTS, MUTABLE
 
 import upsweep
 from upsweep import Operator, argsort, cumsum, offsets, scan, sort
@@ -104,6 +104,15 @@ def test_host_integers_that_would_wrap_are_refused(place):
     with pytest.raises(OverflowError, match="offsets is 9223372036854775808"):
         scan(x, offsets=(zero, place.send(np.array([2**63], "uint64"))))
     assert place.get(scan(x, "max", offsets=[0, 4], init=zero + 2)).tolist() == [2, 2, 2, 3]
+
+
+@pytest.mark.places(*GPUS)
+def test_gpu_integers_that_could_wrap_are_refused(place):
+    x = place.send(np.arange(4, dtype="uint8"))
+    with pytest.raises(
+        TypeError, match=r"init has dtype .*int16, but must have one that fits uint8"
+    ):
+        scan(x, "max", offsets=[0, 4], init=place.send(np.array([-1], "int16")))
 
 
 def test_bad_data_raises_in_every_library(place):
