@@ -118,6 +118,7 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
     sort_layout layout = {
         .args = {.order = job->order,
                  .first_bit = job->order.mask ? __builtin_ctzll(job->order.mask) : 0,
+                 .has_bit_range = job->order.mask != low_bits(8 * (int)job->key_bytes),
                  .local_indices = job->local_indices,
                  .tile_items = tile_items,
                  .n = job->n,

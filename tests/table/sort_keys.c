@@ -3,9 +3,9 @@
 #include <math.h>
 
 const char *const KEY_PATTERN_NAMES[KEY_PATTERNS] = {
-    "uniform",  "mostly_one", "normal",  "twenty_bits", "few",      "clusters",
-    "two",      "all_equal",  "sorted",  "extremes",    "reversed", "shifted",
-    "low_bits", "geometric",  "special", "sawtooth"};
+    "uniform",  "mostly_one", "normal",  "twenty_bits", "few",       "clusters",
+    "two",      "all_equal",  "sorted",  "extremes",    "reversed",  "shifted",
+    "low_bits", "geometric",  "special", "sawtooth",    "inner_bits"};
 
 static uint64_t special_key(uint64_t *random, type_facts type)
 {
@@ -45,6 +45,7 @@ static uint64_t draw_key(uint64_t *random, type_facts type, key_pattern pattern,
     case GEOMETRIC: return (UINT64_C(1) << dice % width) + noise % 3;
     case SPECIAL: return special_key(random, type);
     case SAWTOOTH: return (uint64_t)(i % 64) << (width - 8) | (noise & 3);
+    case INNER_BITS: return dice % 20000 ? next_random(random) & ones >> 5 << 3 : noise;
     default: return noise;
     }
 }

@@ -17,11 +17,12 @@ typedef enum {
     SORTED,
     EXTREMES, /* a few values at each end of the type */
     REVERSED,
-    SHIFTED,   /* random >> (random % width) */
-    LOW_BITS,  /* differ only there, but for rare outliers that stretch the range */
-    GEOMETRIC, /* powers of two, and their neighbours */
-    SPECIAL,   /* zeros, infinities, NaNs and limits among other keys */
-    SAWTOOTH,  /* periodic, so that evenly spaced samples all agree */
+    SHIFTED,    /* random >> (random % width) */
+    LOW_BITS,   /* differ only there, but for rare outliers that stretch the range */
+    GEOMETRIC,  /* powers of two, and their neighbours */
+    SPECIAL,    /* zeros, infinities, NaNs and limits among other keys */
+    SAWTOOTH,   /* periodic, so that evenly spaced samples all agree */
+    INNER_BITS, /* nearly all lack the 3 lowest bits and the 2 highest */
     KEY_PATTERNS
 } key_pattern;
 

@@ -209,6 +209,10 @@ static void add_key_types(table *all)
             each.nan_by_bits = false;
             each.bits = ranges[(2 * type + down) % COUNT_OF(ranges)];
             add_sort(all, each);
+            each.keys = INNER_BITS;
+            each.bits = ranges[1];
+            each.value_bytes = (type + down) % 3 ? 4 : 0;
+            add_sort(all, each);
         }
     }
 }

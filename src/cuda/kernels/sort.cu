@@ -79,7 +79,7 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
     adopt_next_job(memory);
     const char *keys = (const char *)memory->staging + staging_shift(job, KEYS, true);
     if (run->active)
-        found |= read_ranks(args, keys, run->ranks);
+        found |= read_ranks(args, keys, count, run->ranks);
     if (!packed)
         pad_run(run, count, true, 0);
     found |= find_fall(args, keys, run);

@@ -45,7 +45,7 @@ typedef struct {
     sort_plane planes[PLANES];
     key_order order;
     int first_bit;
-    bool local_indices;
+    bool has_bit_range, local_indices;
     /* If the values and indices together are one slice, from 4 bytes up to a key word, its plane
      * and size. The size is 0 with neither, and otherwise negative. */
     int payload, payload_bytes;

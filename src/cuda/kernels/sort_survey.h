@@ -18,8 +18,16 @@ DEVICE word tile_rank(const sort_args *args, word key)
     return rank_of_kind(args, true, key) >> args->first_bit;
 }
 
-/* Padding is stale memory. What it seems to hide costs only time. */
-DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, word ranks[RUN])
+/* An integer's rank gives it back if its other bits are zeros, as they often are. */
+DEVICE bool bit_range_hides_keys(const sort_args *args, const word keys[RUN], int items)
+{
+    word any = 0;
+    UNROLL for (int i = 0; i < RUN; i++) any |= i < items ? keys[i] : 0;
+    return args->order.sign || any & ~(word)args->order.mask;
+}
+
+/* Padding is stale memory. The reals that it seems to hide cost only time. */
+DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, int count, word ranks[RUN])
 {
     bool hidden = false;
     if (KEY_BITS == 64 || args->planes[KEYS].bytes == 4)
@@ -28,7 +36,9 @@ DEVICE uint32_t read_ranks(const sort_args *args, const char *staged, word ranks
         read_keys(ranks, staged, 2);
     else
         read_keys(ranks, staged, 1);
-    if ((word)args->order.sign) {
+    if (args->has_bit_range) {
+        hidden = bit_range_hides_keys(args, ranks, count - run_begin());
+    } else if ((word)args->order.sign) {
         UNROLL for (int i = 0; i < RUN; i++) hidden |= rank_hides_key(args, ranks[i]);
     }
     if (hidden) {

@@ -12,16 +12,15 @@
 
 enum { NOT_WRITTEN = 0xffff };
 
-DEVICE bool decodes_keys(const sort_args *args, const tile_job *job, uint32_t found)
+DEVICE bool decodes_keys(const tile_job *job, uint32_t found)
 {
-    return job->to[KEYS] && (word)args->order.mask == WORD_MAX &&
-           !(found & (FOUND_HIDDEN_KEY | FOUND_GAP));
+    return job->to[KEYS] && !(found & (FOUND_HIDDEN_KEY | FOUND_GAP));
 }
 
 DEVICE bool moves_later(const sort_args *args, const tile_job *job, uint32_t found)
 {
     return args->payload_bytes < 0 || found & FOUND_GAP ||
-           (job->to[KEYS] && !decodes_keys(args, job, found));
+           (job->to[KEYS] && !decodes_keys(job, found));
 }
 
 /* The keys are in registers, so the staging area is free. */
@@ -43,17 +42,39 @@ DEVICE int take_chunk(tile_memory *memory, int lane)
     return (int)warp_read(lane == 0 ? atomic_count(&memory->chunks_taken) : 0, 0);
 }
 
-/* Warps take chunks of entries as they become free. `payload_bytes` is a constant. */
+/* Narrow keys are decoded in a word's high bits. */
+DEVICE int bits_below_key(const sort_args *args, bool whole_words)
+{
+    return whole_words || KEY_BITS == 64 ? 0 : KEY_BITS - 8 * (int)args->planes[KEYS].bytes;
+}
+
+DEVICE void write_key(const sort_args *args, bool whole_words, key_decoder decoder, word rank,
+                      void *keys, uint32_t slot)
+{
+    int below = bits_below_key(args, whole_words);
+    word key = decode_key(decoder, whole_words ? rank : rank << (below + args->first_bit));
+    if (below == 0)
+        ((word *)keys)[slot] = key;
+    else if (below == 16)
+        ((uint16_t *)keys)[slot] = (uint16_t)(key >> 16);
+    else
+        ((uint8_t *)keys)[slot] = (uint8_t)(key >> 24);
+}
+
+/* Warps take chunks of entries as they become free. `payload_bytes` and `whole_words`, which says
+ * that a rank has every bit of a word, are constants. */
 DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t found,
-                          int payload_bytes, int chunk)
+                          int payload_bytes, bool whole_words, int chunk)
 {
     const tile_job *job = &memory->job;
     const entry_list *list = &memory->work.entries;
-    key_decoder decoder = make_decoder((word)args->order.sign, (word)args->order.flip);
+    int below = bits_below_key(args, whole_words);
+    key_decoder decoder = make_decoder((word)args->order.sign << below,
+                                       (word)(args->order.flip & args->order.mask) << below);
     int count = job->count, entries = padded_count(count), lane = lane_index();
-    int key_count = decodes_keys(args, job, found) ? count : 0;
+    int key_count = decodes_keys(job, found) ? count : 0;
     int recorded_count = moves_later(args, job, found) ? count : 0;
-    word *keys = (word *)pinned_pointer(job->to[KEYS]);
+    char *keys = pinned_pointer(job->to[KEYS]);
     char *payloads = pinned_pointer(job->to[args->payload]);
     shared_address staged =
         address_in_shared((char *)memory->staging + staging_shift(job, args->payload, true));
@@ -74,7 +95,7 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
         {
             uint32_t slot = (uint32_t)slots[row], position = entry_position(mine[row]);
             if (slots[row] < key_count)
-                keys[slot] = decode_key(decoder, entry_rank(mine[row]));
+                write_key(args, whole_words, decoder, entry_rank(mine[row]), keys, slot);
             if (payload_bytes && slots[row] < count)
                 store_slice(
                     payloads + (uint64_t)slot * payload_bytes, payload_bytes,
@@ -85,15 +106,24 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
     }
 }
 
+DEVICE void write_by_payload(const sort_args *args, tile_memory *memory, uint32_t found,
+                             bool whole_words, int first_chunk)
+{
+    if (args->payload_bytes == 0 || moves_later(args, &memory->job, found))
+        write_entries(args, memory, found, 0, whole_words, first_chunk);
+    else if (KEY_BITS == 32 || args->payload_bytes == 4)
+        write_entries(args, memory, found, 4, whole_words, first_chunk);
+    else
+        write_entries(args, memory, found, 8, whole_words, first_chunk);
+}
+
 /* Without FOUND_FALL, each entry is in its slot already. */
 DEVICE void write_tile(const sort_args *args, tile_memory *memory, uint32_t found, int first_chunk)
 {
-    if (args->payload_bytes == 0 || moves_later(args, &memory->job, found))
-        write_entries(args, memory, found, 0, first_chunk);
-    else if (KEY_BITS == 32 || args->payload_bytes == 4)
-        write_entries(args, memory, found, 4, first_chunk);
+    if ((word)args->order.mask == WORD_MAX)
+        write_by_payload(args, memory, found, true, first_chunk);
     else
-        write_entries(args, memory, found, 8, first_chunk);
+        write_by_payload(args, memory, found, false, first_chunk);
 }
 
 /* A barrier after the tile was written. */
@@ -148,8 +178,8 @@ DEVICE void move_the_rest(const sort_args *args, tile_memory *memory, const thre
 {
     if (found & FOUND_GAP)
         drop_gaps(args, memory, run);
-    NO_UNROLL for (int plane = decodes_keys(args, &memory->job, found) ? VALUES : KEYS;
-                   plane < PLANES; plane++)
+    NO_UNROLL for (int plane = decodes_keys(&memory->job, found) ? VALUES : KEYS; plane < PLANES;
+                   plane++)
     {
         uint32_t bytes = memory->job.to[plane] ? args->planes[plane].bytes : 0,
                  slice = args->planes[plane].slice;
