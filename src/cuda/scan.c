@@ -68,14 +68,13 @@ static int tiles_ahead(const scan_job *job, const scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
     int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) + scan_key_bytes(job);
+    int distance = SCAN_PREFETCH_BYTES * (job->columns > 1 || args->converts || job->map ? 2 : 1);
     if (tiling->streamed) {
         int64_t block_bytes = SCAN_THREADS * args->length * (int64_t)job->out_bytes;
-        return args->length && args->length < SCAN_STREAM_BATCH
-                   ? (int)(SCAN_PREFETCH_BYTES / block_bytes)
-                   : 0;
+        return args->length && args->length < SCAN_STREAM_BATCH ? (int)(distance / block_bytes) : 0;
     }
     int64_t tile_bytes = (int64_t)tiling->rows * tiling->width * usw_max(row_bytes, job->out_bytes);
-    int64_t tiles = SCAN_PREFETCH_BYTES / tile_bytes;
+    int64_t tiles = distance / tile_bytes;
     return tiles >= tiling->strips && tiles < tiling->bands * tiling->strips ? (int)tiles : 0;
 }
 

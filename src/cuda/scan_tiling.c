@@ -15,11 +15,16 @@ int scan_state_words(const scan_job *job)
     return job->columns > 1 ? words : usw_max(words, spacing / 8);
 }
 
-/* What one value takes in shared memory, with its decay and its initial value. */
+static int value_and_decay_bytes(const scan_job *job)
+{
+    return (int)job->out_bytes * (job->decay ? 2 : 1);
+}
+
+/* What one value takes in shared memory, where it may have an initial value too. */
 static int value_bytes(const scan_job *job)
 {
     bool has_starts = job->inits && job->segments.cut != USW_WHOLE;
-    return (int)job->out_bytes * (1 + (job->decay != NULL) + (has_starts && job->columns == 1));
+    return value_and_decay_bytes(job) + (has_starts ? (int)job->out_bytes : 0);
 }
 
 /* The greatest odd number of units that fit in `room`, or 1. */
@@ -40,11 +45,24 @@ static int pack_values(const scan_job *job)
     return VECTOR_BYTES % job->out_bytes ? 1 : VECTOR_BYTES / (int)job->out_bytes;
 }
 
-static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
+static int most_packs_in_run(const scan_job *job)
 {
     int row_bits = 8 * value_bytes(job) + (job->segments.cut == USW_BY_RANGES ? 2 : 1);
-    int pack = pack_values(job), most = odd_units(8 * SCAN_RUN_BYTES, pack * row_bits);
-    int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : SCAN_SPREAD_TILES;
+    return odd_units(8 * SCAN_RUN_BYTES, pack_values(job) * row_bits);
+}
+
+/* The fewest whole waves of tiles that can hold the rows. A wave takes much the same time whether
+ * or not it is full. */
+static int64_t tiles_in_waves(const scan_job *job, int64_t rows)
+{
+    int64_t most_rows = (int64_t)SCAN_THREADS * pack_values(job) * most_packs_in_run(job);
+    return usw_round_up(usw_div_ceil(rows, most_rows), SCAN_SPREAD_TILES);
+}
+
+static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
+{
+    int pack = pack_values(job), most = most_packs_in_run(job);
+    int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : tiles_in_waves(job, rows);
     int run = pack * odd_share(rows, tiles * SCAN_THREADS * pack, most);
     if (run == pack && most > 1 && rows > (int64_t)SCAN_SHORTEST_RUN_TILES * SCAN_THREADS * run)
         run = 3 * pack;
@@ -68,7 +86,8 @@ static int strip_width(const scan_job *job, int most)
 static scan_tiling tile_columns(const scan_job *job, int64_t rows)
 {
     int most_run = odd_units(SCAN_COLUMN_RUN_BYTES, value_bytes(job));
-    int least_rows = SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / value_bytes(job);
+    int least_rows =
+        SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / value_and_decay_bytes(job);
     int64_t segment_rows =
         usw_max(job->segments.cut == USW_BY_ROWS ? job->segments.length : rows, 1);
     int64_t runs = usw_div_ceil(usw_min(segment_rows, least_rows), most_run);
@@ -110,7 +129,8 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
     if (job->columns > 1)
         return 0;
     int shorter_run = tile_one_column(job, rows).run - 2 * pack_values(job);
-    int64_t tiles = shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : SCAN_SPREAD_TILES;
+    int64_t tiles =
+        shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : tiles_in_waves(job, rows);
     int64_t peak = tiles * SCAN_THREADS * shorter_run;
     return peak > 0 && peak < rows ? peak : 0;
 }

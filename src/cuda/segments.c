@@ -54,7 +54,7 @@ usw_status map_segments(cuda_call *call, const segment_request *request)
                          .map = *map};
     if (segments->cut == USW_BY_OFFSETS) {
         args.segments_per_item = (double)args.count / (double)usw_max(args.n, 1);
-        args.search_blocks = (int)(map->windows / SEGMENT_THREADS + 1);
+        args.search_blocks = (int)(map->windows * SEARCH_WAYS / SEGMENT_THREADS + 1);
         int64_t checking = striding_blocks(call, args.count, SEGMENT_THREADS * OFFSETS_PER_STEP);
         return launch(call, "map_offsets", args.search_blocks + checking, &args);
     }

@@ -121,6 +121,20 @@ DEVICE void store_relaxed64(uint64_t *at, uint64_t value)
     atomic_swap64(at, value);
 }
 
+DEVICE void load_relaxed_pair(const uint64_t *at, uint64_t *pair)
+{
+    vector16 both = *(const vector16 *)(const void *)at;
+    memcpy(pair, &both, sizeof both);
+}
+
+DEVICE void store_relaxed_pair(uint64_t *at, uint64_t first, uint64_t second)
+{
+    assert((uintptr_t)at % sizeof(vector16) == 0);
+    store_relaxed64(at, first);
+    store_relaxed64(at + 1, second);
+}
+
+#define store_streaming(at, value) (*(at) = (value))
 #define fence_device() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define fence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define spin_pause sim_pause

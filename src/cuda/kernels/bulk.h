@@ -4,6 +4,7 @@
 #define UPSWEEP_KERNELS_BULK_H
 
 #include "cuda/kernels/device.h"
+#include "cuda/kernels/scan_tuning.h"
 
 /* In shared memory. Only the first thread touches it. */
 typedef struct {
@@ -123,7 +124,11 @@ DEVICE int skew_of(const void *at)
     return (int)((uintptr_t)at % sizeof(vector16));
 }
 
-/* A stretch of bytes has whole vectors in [from, to), and up to 15 loose bytes at each end. */
+/* A stretch of bytes has whole vectors in [from, to), and loose bytes at each end, at most one for
+ * each thread. The vectors start at a cache line, so that warps write whole lines. */
+enum { ALIGNED_BYTES = SCAN_THREADS > 128 ? SCAN_LINE_BYTES : SCAN_SECTOR_BYTES };
+static_assert(ALIGNED_BYTES + sizeof(vector16) <= SCAN_THREADS, "each loose byte needs a thread");
+
 typedef struct {
     int from, to;
     int loose; /* the one that falls to this thread, or -1 */
@@ -131,7 +136,7 @@ typedef struct {
 
 DEVICE byte_split split_bytes(const void *at, int bytes)
 {
-    int thread = thread_index(), first = -skew_of(at) & 15;
+    int thread = thread_index(), first = (int)(-(uintptr_t)at % ALIGNED_BYTES);
     byte_split split;
     split.from = first < bytes ? first : bytes;
     split.to = bytes - ((bytes - split.from) & 15);
@@ -140,7 +145,7 @@ DEVICE byte_split split_bytes(const void *at, int bytes)
     return split;
 }
 
-/* In both of these, the two addresses have the same skew. */
+/* The two addresses have the same skew. */
 DEVICE void load_bytes(bulk_loads *loads, char *shared, const char *global, int bytes)
 {
     byte_split split = split_bytes(global, bytes);
@@ -148,15 +153,6 @@ DEVICE void load_bytes(bulk_loads *loads, char *shared, const char *global, int 
         load_vectors(loads, shared + split.from, global + split.from, split.to - split.from);
     if (split.loose >= 0)
         shared[split.loose] = global[split.loose];
-}
-
-DEVICE void store_bytes(char *global, const char *shared, int bytes)
-{
-    byte_split split = split_bytes(global, bytes);
-    if (split.loose >= 0)
-        global[split.loose] = shared[split.loose];
-    if (split.to > split.from)
-        store_vectors(global + split.from, shared + split.from, split.to - split.from);
 }
 
 DEVICE vector16 bytes_from(vector16 low, vector16 high, int skew)
@@ -179,6 +175,24 @@ DEVICE vector16 bytes_from(vector16 low, vector16 high, int skew)
         low.word[i] = pick_bytes(words[i], words[i + 1], 0x3210 + 0x1111 * (uint32_t)(skew & 3));
     }
     return low;
+}
+
+/* The copy engine cannot shift bytes, so the threads do. A spare vector follows `shared`. */
+DEVICE void store_bytes(char *global, const char *shared, int bytes)
+{
+    byte_split split = split_bytes(global, bytes);
+    if (split.loose >= 0)
+        global[split.loose] = shared[split.loose];
+    int skew = skew_of(shared + split.from), length = split.to - split.from;
+    if (length && !skew) {
+        store_vectors(global + split.from, shared + split.from, length);
+        return;
+    }
+    const vector16 *from = (const vector16 *)(const void *)(shared + split.from - skew);
+    UNROLL_BY(2)
+    for (int i = thread_index(); i < length / 16; i += block_threads())
+        store_streaming((vector16 *)(void *)(global + split.from) + i,
+                        bytes_from(from[i], from[i + 1], skew));
 }
 
 /* Moves `count` vectors' worth of shared memory down by `skew` bytes, to start at `vectors`. It

@@ -192,6 +192,33 @@ DEVICE void store_relaxed64(uint64_t *at, uint64_t value)
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(at), "l"(value) : "memory");
 }
 
+/* Two such words in one aligned vector. Each is atomic, but the pair is not. */
+DEVICE void load_relaxed_pair(const uint64_t *at, uint64_t *pair)
+{
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(pair[0]), "=l"(pair[1])
+                 : "l"(at)
+                 : "memory");
+}
+
+DEVICE void store_relaxed_pair(uint64_t *at, uint64_t first, uint64_t second)
+{
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
+                 :
+                 : "l"(at), "l"(first), "l"(second)
+                 : "memory");
+}
+
+/* For global memory that this kernel does not read again. */
+DEVICE void store_streaming(vector16 *at, vector16 value)
+{
+    asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(at), "r"(value.word[0]), "r"(value.word[1]), "r"(value.word[2]),
+                   "r"(value.word[3])
+                 : "memory");
+}
+
 DEVICE void fence_device(void)
 {
     __threadfence();

@@ -13,6 +13,9 @@
 
 enum { TAG_HEAD = 1, TAG_WRITTEN = 2, TAG_EPOCH = 4 };
 
+/* An even number of words travels two to a request. */
+enum { IN_PAIRS = ITEM_WORDS % 2 == 0 };
+
 /* One column's states, as one tile sees them. */
 typedef struct {
     uint64_t *tiles, *groups;
@@ -81,9 +84,13 @@ DEVICE void prefetch_states(const scan_args *args, int turn)
 DEVICE void write_state(uint64_t *at, uint32_t tag, carry total)
 {
     item_words words = words_of(total.value);
-    UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    uint64_t high = (uint64_t)(tag | total.head) << 32;
+    UNROLL for (int i = 0; i < ITEM_WORDS; i += 1 + IN_PAIRS)
     {
-        store_relaxed64(at + i, (uint64_t)(tag | total.head) << 32 | words.word[i]);
+        if (IN_PAIRS)
+            store_relaxed_pair(at + i, high | words.word[i], high | words.word[i + IN_PAIRS]);
+        else
+            store_relaxed64(at + i, high | words.word[i]);
     }
 }
 
@@ -124,9 +131,11 @@ DEVICE watch watch_before(const chain *links, const uint64_t *states, int end, i
 
 DEVICE void poll_state(watch *states)
 {
-    UNROLL for (int i = 0; i < ITEM_WORDS; i++)
+    UNROLL for (int i = 0; i < ITEM_WORDS; i += 1 + IN_PAIRS)
     {
-        if (states->asks)
+        if (states->asks && IN_PAIRS)
+            load_relaxed_pair(states->at + i, states->word + i);
+        else if (states->asks)
             states->word[i] = load_relaxed64(states->at + i);
     }
 }

@@ -101,6 +101,7 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
         mark_keys(args, tile);
     int input_rows = rows_with_input(args, tile);
     start_loading(args, tile, input_rows);
+    prefetch_ahead(args, tile, false);
     mark_heads(args, tile);
     if (has_starts(args))
         visit_segments(args, tile, false);
@@ -113,6 +114,19 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
         store_tile(args, tile, has_gaps);
 }
 
+/* What is safe while the previous kernel still runs. No tile prefetches the first few, so they do
+ * it themselves, and keep the memory busy as that kernel drains. One thread calls this. */
+DEVICE void start_early(const scan_args *args, scan_notes *notes, bool draws)
+{
+    scan_extent all = {0, args->n};
+    allow_early_access(true);
+    if (draws)
+        draw_ticket(args, notes);
+    if (notes->ticket < (uint32_t)args->tiles_ahead)
+        prefetch_tile(args, notes->ticket, all);
+    allow_early_access(false);
+}
+
 KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_PER_SM)
 {
     scan_notes *notes = tile_notes();
@@ -121,11 +135,8 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
     if (thread_index() == 0) {
         notes->ticket = (uint32_t)block_index();
         notes->first_bad = notes->nonzero = notes->epoch = 0;
-    }
-    if (draws && args->draws_early) {
-        allow_early_access(true);
-        draw_ticket(args, notes);
-        allow_early_access(false);
+        if (!draws || args->draws_early)
+            start_early(args, notes, draws);
     }
     clear_heads(args);
     sync_block();
@@ -139,8 +150,8 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
         return;
     }
     sync_block();
-    admit_next_kernel(); /* not before the ticket is drawn: the next scan may draw its own at once
-                          */
+    /* Not before the ticket is drawn: the next scan may draw its own at once. */
+    admit_next_kernel();
     scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
     if (valid && tile.from < tile.to)
         scan_one_tile(args, &tile);

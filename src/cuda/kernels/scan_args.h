@@ -18,7 +18,7 @@ typedef struct {
     bool streamed; /* there are no tiles: a thread walks down each column of each segment */
 } scan_tiling;
 
-/* Shared memory opens with the block's notes and a vector to spare, and then has the tile's values.
+/* Shared memory opens with the block's notes, and then has the tile's values.
  * Values and decay are followed by spare bytes too, for arrays that are not aligned. */
 enum { SCAN_VALUES_AT = 128, SCAN_SPARE_BYTES = 48 };
 

@@ -200,17 +200,8 @@ DEVICE void store_tile(const scan_args *args, const scan_tile *tile, bool has_ga
 {
     if (is_contiguous(args) && !has_gaps) {
         char *out = (char *)args->out + tile_origin(args, tile) * (int)sizeof(stored);
-        char *values = (char *)tile_values();
-        int skew = skew_of(out), row_bytes = tile_width(args) * (int)sizeof(stored);
-        if (skew) {
-            sync_block(); /* the totals have been read */
-            values -= sizeof(vector16);
-            slide_down((vector16 *)(void *)values, vectors_in_rows(args, tile->to) + 1, 16 - skew,
-                       SCAN_THREADS);
-            sync_for_copy();
-        }
-        int skipped = tile->from * row_bytes;
-        store_bytes(out + skipped, values + skew + skipped, tile->to * row_bytes - skipped);
+        int row_bytes = tile_width(args) * (int)sizeof(stored), skipped = tile->from * row_bytes;
+        store_bytes(out + skipped, (char *)tile_values() + skipped, tile->to * row_bytes - skipped);
     } else if (COLUMNS && rows_are_vectors(args, args->out)) {
         UNROLL_BY(2)
         for (walk path = walk_over(args, tile, tile->to, true); path.slot < path.end;

@@ -41,11 +41,12 @@ DEVICE void publish_column(const scan_args *args, const scan_tile *tile, int col
     publish_tile(&links, total);
 }
 
-/* Only once the tile has arrived: its load would otherwise queue behind this, and L2 would fill
- * faster than it is read whenever the memory falls behind. */
-DEVICE void prefetch_ahead(const scan_args *args, const scan_tile *tile)
+/* A plain tile asks beside its own load. One that is gathered or widened does better to wait until
+ * it has been folded. */
+DEVICE void prefetch_ahead(const scan_args *args, const scan_tile *tile, bool is_late)
 {
-    if (!args->tiles_ahead || thread_index() != SCAN_THREADS - 1)
+    bool waits = COLUMNS || makes_values(args);
+    if (is_late != waits || !args->tiles_ahead || thread_index() != SCAN_THREADS - 1)
         return;
     uint32_t ticket = tile_notes()->ticket + (uint32_t)args->tiles_ahead;
     prefetch_tile(args, ticket, tile->extent);
@@ -61,7 +62,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     carry *of_runs = block_carries(args), *of_columns = of_runs + SCAN_THREADS;
     of_runs[thread] = own;
     sync_block();
-    prefetch_ahead(args, tile);
+    prefetch_ahead(args, tile, true);
     if (thread < tile->columns) {
         carry sum = nothing();
         UNROLL_BY(HAS_NEUTRAL ? 4 : 1)
@@ -105,7 +106,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     if (lane == WARP - 1)
         of_warps[warp_index()] = lanes;
     sync_block();
-    prefetch_ahead(args, tile);
+    prefetch_ahead(args, tile, true);
     if (warp_index() == 0) {
         carry warps = scan_lanes(lane_items(args), lane < WARPS ? of_warps[lane] : own, WARPS);
         carry total = carry_in_lane(warps, WARPS - 1);

@@ -22,11 +22,11 @@ enum {
     /* The most shared memory for one thread's run. Runs are an odd number of vectors, or of values
      * in a column, which keeps the threads on different banks. */
     SCAN_RUN_BYTES = 216,
-    SCAN_COLUMN_RUN_BYTES = 136,
+    SCAN_COLUMN_RUN_BYTES = 192,
     /* Up to here one block is quicker than several that must talk to each other. */
     SCAN_ONE_TILE_BYTES = 36 << 10,
-    /* Runs stay as short as they can until the tiles would no longer all run at once. The very
-     * shortest give way sooner, as they are mostly overhead. */
+    /* About this many tiles run at once. Runs are as short as they can be without adding a wave of
+     * tiles. The very shortest give way sooner, as they are mostly overhead. */
     SCAN_SPREAD_TILES = 512,
     SCAN_SHORTEST_RUN_TILES = 128,
     /* A warp reads a group's states at once, one in each lane. */
@@ -44,8 +44,9 @@ enum {
 
 enum {
     SCAN_BLOCKS_PER_SM = 4,
-    /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays. */
-    SCAN_PREFETCH_BYTES = 7 << 20,
+    /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays.
+     * Twice as far if a tile asks only once it has been folded. */
+    SCAN_PREFETCH_BYTES = 4 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_STREAM_BATCH = 8,

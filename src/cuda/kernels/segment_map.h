@@ -10,6 +10,9 @@ enum { SEGMENT_COUNTERS = 32, SEGMENT_WARPS = 8, SEGMENT_THREADS = 32 * SEGMENT_
 /* Independent loads a thread keeps in flight while it checks offsets. */
 enum { OFFSETS_PER_STEP = 8 };
 
+/* Lanes that search for one window's first segment. More would not all be resident at once. */
+enum { SEARCH_WAYS = 8 };
+
 typedef struct {
     int64_t begin, end; /* no segment reaches outside these; clipped to `live` */
     uint32_t bad;       /* the segments are invalid and it has been reported: write nothing */

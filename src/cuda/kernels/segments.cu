@@ -68,41 +68,33 @@ DEVICE void conclude(const segment_args *args)
     write_verdict(args);
 }
 
-typedef struct {
-    int64_t low, high;
-} search_range;
-
-enum { SEARCH_WAYS = 8 };
-
-/* The loads are independent, so the search waits for memory a third as often as a binary one. */
-DEVICE search_range narrow_search(const segment_args *args, usw_type type, int64_t item,
-                                  search_range range, const int64_t probes[SEARCH_WAYS])
+DEVICE int64_t index_in_lane(int64_t index, int lane)
 {
-    search_range next = range;
-    UNROLL for (int way = 0; way < SEARCH_WAYS; way++)
-    {
-        int64_t probe = usw_min(usw_max(probes[way], range.low), range.high - 1);
-        bool below = read_index(args->begins, type, probe) < item;
-        next.low = below ? usw_max(next.low, probe + 1) : next.low;
-        next.high = below ? next.high : usw_min(next.high, probe);
-    }
-    return next;
+    uint64_t high = warp_read((uint32_t)((uint64_t)index >> 32), lane);
+    return (int64_t)(high << 32 | warp_read((uint32_t)index, lane));
 }
 
-/* It looks first around where equal lengths would put the answer, and ends on bad offsets too. */
+/* SEARCH_WAYS neighbouring lanes search together, with a probe each, and every lane of the warp
+ * calls this. They look first around where equal lengths would put the answer, and end on bad
+ * offsets too. */
 DEVICE int64_t first_offset_from(const segment_args *args, usw_type type, int64_t item)
 {
-    int64_t guess = (int64_t)((double)item * args->segments_per_item);
-    int64_t probes[SEARCH_WAYS] = {guess - 512, guess - 64, guess - 8,  guess - 1,
-                                   guess,       guess + 1,  guess + 64, guess + 512};
-    search_range range = {0, args->count};
-    while (range.low < range.high) {
-        range = narrow_search(args, type, item, range, probes);
-        int64_t step = (range.high - range.low + SEARCH_WAYS - 1) / SEARCH_WAYS;
-        UNROLL for (int way = 0; way < SEARCH_WAYS; way++) probes[way] =
-            range.low + (way + 1) * step - 1;
+    int way = lane_index() % SEARCH_WAYS, first_lane = lane_index() - way;
+    int away = way - SEARCH_WAYS / 2, reach = 1 << 4 * usw_max(away, -away) >> 4;
+    int64_t probe = (int64_t)((double)item * args->segments_per_item) + (away < 0 ? -reach : reach);
+    int64_t low = 0, high = args->count;
+    while (warp_ballot(low < high)) {
+        bool open = low < high;
+        probe = usw_min(usw_max(probe, low), high - 1);
+        uint32_t below = warp_ballot(open && read_index(args->begins, type, probe) < item);
+        int passed = trailing_zeros(~(below >> first_lane) | 1U << SEARCH_WAYS);
+        int64_t last_below = index_in_lane(probe, first_lane + usw_max(passed - 1, 0));
+        int64_t first_above = index_in_lane(probe, first_lane + usw_min(passed, SEARCH_WAYS - 1));
+        low = passed > 0 ? last_below + 1 : low;
+        high = open && passed < SEARCH_WAYS ? first_above : high;
+        probe = low + (way + 1) * ((high - low + SEARCH_WAYS) / (SEARCH_WAYS + 1)) - 1;
     }
-    return range.low;
+    return low;
 }
 
 DEVICE void check_offsets(const segment_args *args, usw_type type, int block, int blocks)
@@ -129,12 +121,15 @@ DEVICE void check_offsets(const segment_args *args, usw_type type, int block, in
 DEVICE void search_or_check(const segment_args *args, usw_type type)
 {
     int block = block_index() - args->search_blocks;
-    int64_t window = (int64_t)block_index() * SEGMENT_THREADS + thread_index();
-    if (block >= 0)
+    if (block >= 0) {
         check_offsets(args, type, block, grid_blocks() - args->search_blocks);
-    else if (window <= args->map.windows)
-        args->map.first_segment[window] =
-            first_offset_from(args, type, window * args->map.window_items);
+        return;
+    }
+    int64_t window = ((int64_t)block_index() * SEGMENT_THREADS + thread_index()) / SEARCH_WAYS;
+    window = usw_min(window, args->map.windows);
+    int64_t segment = first_offset_from(args, type, window * args->map.window_items);
+    if (lane_index() % SEARCH_WAYS == 0)
+        args->map.first_segment[window] = segment;
 }
 
 KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
