@@ -25,17 +25,17 @@ static int64_t offset_at(const usw_segments *segments, int64_t index)
 
 typedef struct {
     const usw_segments *segments;
-    int64_t n;
+    int64_t n, shares;
     _Atomic int64_t first_bad;
 } offsets_check;
 
-static void check_some_offsets(void *context, int worker, int64_t chunk)
+static void check_some_offsets(void *context, int worker, int64_t share)
 {
     (void)worker;
     offsets_check *check = context;
     const usw_segments *segments = check->segments;
-    int64_t first = chunk * CPU_CHECK_ITEMS;
-    int64_t last = usw_min(first + CPU_CHECK_ITEMS, segments->count);
+    int64_t first = segments->count * share / check->shares;
+    int64_t last = segments->count * (share + 1) / check->shares;
     if (!chosen_kernels()->offsets_fall(segments->begins, segments->type, first, last - first) &&
         (uint64_t)offset_at(segments, last) <= (uint64_t)check->n)
         return;
@@ -51,8 +51,8 @@ static void check_some_offsets(void *context, int worker, int64_t chunk)
 
 static fault check_offsets(const usw_segments *segments, int64_t n, int threads)
 {
-    offsets_check check = {segments, n, INT64_MAX};
-    share_out(threads, segments->count / CPU_CHECK_ITEMS + 1, check_some_offsets, &check);
+    offsets_check check = {segments, n, segments->count > CPU_CHECK_ITEMS ? threads : 1, INT64_MAX};
+    share_out(threads, check.shares, check_some_offsets, &check);
     int64_t index = check.first_bad;
     if (index == INT64_MAX)
         return (fault){.kind = FAULT_NONE};

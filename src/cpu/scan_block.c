@@ -2,16 +2,6 @@
 #include "cpu/scan_plan.h"
 #include "cpu/tuning.h"
 
-ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
-{
-    if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else
-        memcpy(to, from, bytes);
-}
-
 /* The stage that `in_use` does not point into. */
 static char *other_stage(const scan_space *space, const char *in_use)
 {

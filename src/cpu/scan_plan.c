@@ -65,21 +65,19 @@ static uint64_t bits_to_flip(usw_op op, usw_type type)
     return (type_is_signed(type) ? sign : 0) ^ (op == USW_MIN ? UINT64_MAX : 0);
 }
 
-static scan_method choose_method(const isa_kernels *kernels, const scan_job *job)
+static void choose_method(scan_method *method, const isa_kernels *kernels, const scan_job *job)
 {
     usw_type type = job->out_type;
     if (type && type_bytes(type) < 4)
         type = type_is_real(type) ? USW_F32 : type_is_signed(type) ? USW_I32 : USW_U32;
     if (job->op == USW_LOGSUMEXP) /* in 32 bits a long tail of small terms would vanish */
         type = USW_F64;
-    scan_method method = {.serial = serial_operator(job, type), .type = type};
-    method.item_bytes =
-        method.serial ? method.serial->item.bytes : (size_t)type_bytes(type) << !!job->decay;
-    if (!method.serial) {
-        method.vector = &kernels->leaves[vector_algebra(job, type)];
-        method.flip = bits_to_flip(job->op, type);
-    }
-    return method;
+    const usw_operator *serial = serial_operator(job, type);
+    method->serial = serial;
+    method->type = type;
+    method->item_bytes = serial ? serial->item.bytes : (size_t)type_bytes(type) << !!job->decay;
+    method->vector = serial ? NULL : &kernels->leaves[vector_algebra(job, type)];
+    method->flip = serial ? 0 : bits_to_flip(job->op, type);
 }
 
 bool needs_conversion(usw_type to, usw_type from)
@@ -108,26 +106,26 @@ usw_status check_cpu_loops(const scan_job *job)
 
 void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
 {
-    scan_method method = choose_method(kernels, job);
+    const scan_method *method = &plan->method;
     plan->job = job;
     plan->kernels = kernels;
-    plan->method = method;
+    choose_method(&plan->method, kernels, job);
 
     /* Tiny items of a user's take no more rows than words would, so that the heads stay small. */
-    uint32_t row_bytes = usw_max(method.item_bytes, 4);
+    uint32_t row_bytes = usw_max(method->item_bytes, 4);
     plan->band_columns = job->columns == 1 ? 1 : usw_min(job->columns, CPU_BAND_BYTES / row_bytes);
     plan->block_rows = CPU_BLOCK_BYTES / (row_bytes * (uint32_t)plan->band_columns);
 
-    bool flat = method.vector && job->columns == 1;
+    bool flat = method->vector && job->columns == 1;
     plan->bare = flat && job->segments.cut == USW_WHOLE;
     plan->based = plan->bare && job->op == USW_SUM && !job->decay &&
-                  !type_is_integer(method.type) && (job->has_init || job->inits);
+                  !type_is_integer(method->type) && (job->has_init || job->inits);
     plan->folds_only = plan->bare && !job->out;
     plan->leaf_starts = plan->bare || (flat && !job->inits);
     plan->leaf_shifts = plan->leaf_starts && !job->totals;
 
-    bool in_place = !job->reverse && !job->decay && method.type == job->out_type &&
-                    (method.vector || (int64_t)plan->band_columns == job->columns);
+    bool in_place = !job->reverse && !job->decay && method->type == job->out_type &&
+                    (method->vector || (int64_t)plan->band_columns == job->columns);
     bool seeded = !plan->leaf_starts && (job->has_init || job->inits);
     plan->reads_directly =
         in_place && !job->map && !seeded && !needs_conversion(job->out_type, job->type);

@@ -51,6 +51,37 @@ typedef struct {
     scan_run run;
 } scan_block;
 
+/* A run with no arrays and no heads yet. Every field is named, or gcc would first clear them all
+ * with a string instruction that takes as long as a short scan. */
+static inline scan_run blank_run(const scan_plan *plan, size_t rows, size_t width)
+{
+    const scan_job *job = plan->job;
+    return (scan_run){.in = NULL,
+                      .out = NULL,
+                      .rows = rows,
+                      .width = width,
+                      .in_stride = 0,
+                      .out_stride = 0,
+                      .heads = NULL,
+                      .lead = rows,
+                      .flip = plan->method.flip,
+                      .init = plan->leaf_starts && job->has_init ? plan->init : NULL,
+                      .start = plan->leaf_shifts && job->exclusive ? plan->init : NULL,
+                      .base = plan->based ? plan->init : NULL,
+                      .ahead = NULL,
+                      .stream = false};
+}
+
+ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    if (bytes == 4)
+        memcpy(to, from, 4);
+    else if (bytes == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, bytes);
+}
+
 /* scan_plan.c */
 /* Fills in all but the cuts. It reads no array. */
 void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job);

@@ -11,7 +11,7 @@
 
 enum {
     CPU_MAX_THREADS = 1024,
-    /* Offsets that one thread checks at a time. */
+    /* Up to so many offsets are too little work to share. */
     CPU_CHECK_ITEMS = CPU_SIZE(1 << 16, 64),
 
     /* A scan's unit of work. It stays in the L2 cache from its fold to its scan, beside the next
@@ -19,6 +19,8 @@ enum {
     CPU_BLOCK_BYTES = CPU_SIZE(1 << 16, 1024),
     /* Float sums restart every strip, which keeps the chains of roundings short. */
     CPU_STRIP_ITEMS = CPU_SIZE(256, 32),
+    /* Up to here, aligning a run's stores costs more at its two ends than it saves. */
+    CPU_ALIGN_BYTES = CPU_SIZE(8192, 256),
     /* A block of many columns takes this much of each row: enough for the hardware's prefetcher. */
     CPU_BAND_BYTES = CPU_SIZE(2048, 192),
     /* It cannot follow from row to row, so the leaves fetch this far ahead. */
@@ -26,10 +28,8 @@ enum {
     /* Below these, waking threads costs more than it saves: with vector leaves, and without. */
     CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 18, 2048),
     CPU_TEAM_SERIAL_SCAN_BYTES = 2 * CPU_BLOCK_BYTES,
-    /* So many blocks, with their output, fit the L2 cache. */
-    CPU_SHARE_BLOCKS = CPU_SIZE(8, 2),
-    /* From here on the arrays are not in the L2 cache, and are prefetched. */
-    CPU_FETCH_BYTES = CPU_SIZE(1 << 19, 2048),
+    /* A core's L2 cache, where the system does not tell. */
+    CPU_USUAL_CACHE_BYTES = CPU_SIZE(1 << 20, 4096),
     /* A fold may be the first to read its items, and fetches two pages ahead. */
     CPU_FOLD_AHEAD_BYTES = 8192,
     /* An output this large would not stay in cache, so it is written past it. */

@@ -43,23 +43,22 @@ static void compare_keys(uint8_t *differs, const void *keys, usw_type type, size
     }
 }
 
-ALWAYS_INLINE bool offsets_fall_of(const void *offsets, usw_type type, int64_t first, size_t count)
-{
-    uint64_t signs = 0;
-    for (size_t i = first; i < first + count; i++) {
-        uint64_t offset = read_index(offsets, type, i);
-        signs |= offset | (read_index(offsets, type, i + 1) - offset);
-    }
-    return signs >> 63;
-}
-
 static bool offsets_fall(const void *offsets, usw_type type, int64_t first, size_t count)
 {
-    switch (type) {
-    case USW_I32: return offsets_fall_of(offsets, USW_I32, first, count);
-    case USW_U32: return offsets_fall_of(offsets, USW_U32, first, count);
-    default: return offsets_fall_of(offsets, USW_I64, first, count);
+    if (type_bytes(type) == 8) {
+        uint64_t signs = 0;
+        for (const uint64_t *at = (const uint64_t *)offsets + first, *end = at + count; at < end;
+             at++)
+            signs |= at[0] | (at[1] - at[0]);
+        return signs >> 63;
     }
+    uint32_t bits = 0, falls = 0;
+    for (const uint32_t *at = (const uint32_t *)offsets + first, *end = at + count; at < end;
+         at++) {
+        bits |= at[0];
+        falls |= at[1] < at[0];
+    }
+    return falls || (type == USW_I32 && bits >> 31);
 }
 
 static count_summary summarise(const void *counts, size_t bytes, size_t count)

@@ -48,6 +48,20 @@ ALWAYS_INLINE void store_lane(algebra kind, void *item, vector lanes)
     memcpy(item, &lanes, 4 * lane_words(kind));
 }
 
+/* Up to a vector. */
+ALWAYS_INLINE vector load_some(const char *from, size_t bytes)
+{
+    return bytes >= VECTOR_BYTES ? load(from) : load_part(from, bytes / 4);
+}
+
+ALWAYS_INLINE void store_some(char *to, vector words, size_t bytes)
+{
+    if (bytes >= VECTOR_BYTES)
+        store(to, words);
+    else
+        store_part(to, words, bytes / 4);
+}
+
 ALWAYS_INLINE vector spread_lane(algebra kind, vector lanes, unsigned lane)
 {
     return permute(lanes, word_indices() % lane_words(kind) + lane * lane_words(kind));

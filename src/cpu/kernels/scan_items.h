@@ -14,28 +14,53 @@
 #include "cpu/kernels/lanes.h"
 #include "cpu/tuning.h"
 
-/* Every word of a vector gets the head flags of all its lanes, a bit each, and these above them. */
-enum { HEAD_IN_STRIP = 1 << 16, HEAD_IN_RUN = 1 << 17, ALWAYS_SET = 1 << 18 };
-
 /* Each vector holds the same item in all its lanes. */
 typedef struct {
     vector prefix, loss, strips, vectors;
-    uint32_t heads_seen;
+    bool skips_strips, skips_prefix; /* a head has cut it off, or it adds nothing */
 } carries;
 
-ALWAYS_INLINE vector lane_bit(algebra kind)
+/* Vectors that take each step together. One alone is a chain so long that the processor would run
+ * out of work to overlap with it. */
+enum { BUNDLE_VECTORS = 4, BUNDLE_ITEMS = 32 };
+
+typedef struct {
+    int count;
+    bool flagged;   /* whether it may have heads; like `count`, a constant */
+    uint32_t heads; /* a bit for each item */
+    vector items[BUNDLE_VECTORS];
+} bundle;
+
+ALWAYS_INLINE unsigned lanes_of(algebra kind)
 {
-    return splat(1) << word_indices() / lane_words(kind);
+    return WORDS / lane_words(kind);
 }
 
-/* `value`, in the lanes that none of the flags in `barriers` cuts off from it. */
-ALWAYS_INLINE vector unless_cut_off(algebra kind, bool flagged, vector flags, vector barriers,
-                                    vector value)
+ALWAYS_INLINE int bundle_vectors(algebra kind)
 {
-    return flagged ? choose(disjoint(flags, barriers), value, neutral(kind)) : value;
+    return usw_min(BUNDLE_ITEMS / lanes_of(kind), BUNDLE_VECTORS);
 }
 
-ALWAYS_INLINE vector scan_lanes(algebra kind, bool flagged, vector flags, vector items)
+/* In each word, the bit of the lane that holds that word of `words`. */
+ALWAYS_INLINE vector lane_bit(algebra kind, vector words)
+{
+    return splat(1) << words / lane_words(kind);
+}
+
+/* In each lane of vector i, a bit for every head of that vector up to the lane itself. */
+ALWAYS_INLINE vector heads_so_far(algebra kind, const bundle *some, int i)
+{
+    unsigned earlier = i * lanes_of(kind);
+    return (splat(some->heads) & (2 * lane_bit(kind, word_indices()) - 1) << earlier) >> earlier;
+}
+
+/* The lanes of vector i whose item has no bit in `flags`. */
+ALWAYS_INLINE mask is_clear(algebra kind, uint32_t flags, int i)
+{
+    return disjoint(splat(flags), lane_bit(kind, word_indices()) << i * lanes_of(kind));
+}
+
+ALWAYS_INLINE void scan_lanes(algebra kind, bundle *some)
 {
     vector index = word_indices();
     UNROLLED
@@ -44,66 +69,86 @@ ALWAYS_INLINE vector scan_lanes(algebra kind, bool flagged, vector flags, vector
         unsigned half = 1U << level;
         if (half < lane_words(kind))
             continue;
-        vector group = index & -(2 * half);
-        vector left = permute(items, group + (half - lane_words(kind)) + index % lane_words(kind));
-        vector since = 2 * lane_bit(kind) - (splat(1) << (index & -half) / lane_words(kind));
-        vector barriers = blend_bits((vector)((index & half) != 0), since, splat(ALWAYS_SET));
-        mask takes = flagged ? disjoint(flags, barriers) : words_with(half);
-        items = combine(kind, choose(takes, left, neutral(kind)), items);
+        vector left = (index & -(2 * half)) + (half - lane_words(kind)) + index % lane_words(kind);
+        vector first_bit = lane_bit(kind, index & -half) & (vector)((index & half) != 0);
+        UNROLLED
+        for (int i = 0; i < some->count; i++) {
+            mask takes =
+                some->flagged ? below(heads_so_far(kind, some, i), first_bit) : words_with(half);
+            some->items[i] = combine(kind, permute_or(takes, some->items[i], left, neutral(kind)),
+                                     some->items[i]);
+        }
     }
-    return items;
 }
 
-/* Scans one vector, whose head flags are the bits of `heads`, and moves the carries past it. */
-ALWAYS_INLINE vector scan_vector(algebra kind, bool flagged, carries *carry, uint32_t heads,
-                                 const vector *init, vector items)
+/* Combines what came before the bundle with the items before its first head. */
+ALWAYS_INLINE void apply_carry(algebra kind, bundle *some, vector carry)
 {
-    vector flags = splat(heads | carry->heads_seen | ALWAYS_SET), so_far = 2 * lane_bit(kind) - 1;
-    if (flagged && init)
-        items = combine(kind, choose(disjoint(flags, lane_bit(kind)), neutral(kind), *init), items);
-    items = scan_lanes(kind, flagged, flags, items);
-    vector earlier = carry->vectors;
-    carry->vectors = combine(kind, unless_cut_off(kind, flagged, flags, splat(0xffff), earlier),
-                             spread_last(kind, items));
-    items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, earlier), items);
-    if (is_exact(kind))
-        return items;
-
-    items = combine(
-        kind, unless_cut_off(kind, flagged, flags, so_far | HEAD_IN_STRIP, carry->strips), items);
-    if (!(carry->heads_seen & HEAD_IN_RUN)) {
-        if (is_float_sum(kind))
-            items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, carry->loss), items);
-        items = combine(kind, unless_cut_off(kind, flagged, flags, so_far, carry->prefix), items);
+    UNROLLED
+    for (int i = 0; i < some->count; i++) {
+        mask open = is_clear(kind, some->heads | -some->heads, i);
+        some->items[i] = combine(kind, some->flagged ? choose(open, carry, neutral(kind)) : carry,
+                                 some->items[i]);
     }
-    carry->heads_seen |= -(heads != 0) & (HEAD_IN_STRIP | HEAD_IN_RUN);
-    return items;
+}
+
+/* Scans the bundle, and moves the carries past it. */
+ALWAYS_INLINE void scan_bundle(algebra kind, bundle *some, carries *carry)
+{
+    scan_lanes(kind, some);
+    UNROLLED
+    for (int i = 0; i < some->count; i++) {
+        vector for_items = carry->vectors, for_next = for_items, own = some->items[i];
+        if (some->flagged) {
+            vector heads = heads_so_far(kind, some, i);
+            vector all_lanes = splat(low_bits(lanes_of(kind)) << i * lanes_of(kind));
+            for_items = choose(disjoint(heads, heads), for_items, neutral(kind));
+            for_next = choose(disjoint(splat(some->heads), all_lanes), for_next, neutral(kind));
+        }
+        some->items[i] = combine(kind, for_items, own);
+        /* The last lane's result, but with only one operation to wait for. */
+        carry->vectors = combine(kind, for_next, spread_last(kind, own));
+    }
+    if (is_exact(kind) || carry->skips_strips)
+        return;
+    apply_carry(kind, some, carry->strips);
+    if (!carry->skips_prefix) {
+        if (is_float_sum(kind))
+            apply_carry(kind, some, carry->loss);
+        apply_carry(kind, some, carry->prefix);
+    }
+    if (some->heads)
+        carry->skips_strips = carry->skips_prefix = true;
 }
 
 ALWAYS_INLINE void end_strip(algebra kind, carries *carry)
 {
     if (is_exact(kind))
         return;
-    carry->strips = carry->heads_seen & HEAD_IN_STRIP
-                        ? carry->vectors
-                        : combine(kind, carry->strips, carry->vectors);
+    carry->strips =
+        carry->skips_strips ? carry->vectors : combine(kind, carry->strips, carry->vectors);
     carry->vectors = neutral(kind);
-    carry->heads_seen &= HEAD_IN_RUN;
+    carry->skips_strips = false;
 }
 
 /* With no heads, an exact operator has a shorter way: each lane doubles its window of items until
  * that is a vector long, and adds it to the result a vector earlier. */
-ALWAYS_INLINE vector scan_by_windows(algebra kind, vector windows[WORD_BITS + 1], vector items)
+ALWAYS_INLINE void scan_by_windows(algebra kind, bundle *some, vector windows[WORD_BITS + 1])
 {
     UNROLLED
     for (unsigned level = 0; level < WORD_BITS; level++) {
         if (1U << level < lane_words(kind))
             continue;
-        vector earlier = slide(windows[level], items, 1U << level);
-        windows[level] = items;
-        items = combine(kind, earlier, items);
+        UNROLLED
+        for (int i = 0; i < some->count; i++) {
+            vector earlier = slide(windows[level], some->items[i], 1U << level);
+            windows[level] = some->items[i];
+            some->items[i] = combine(kind, earlier, some->items[i]);
+        }
     }
-    return windows[WORD_BITS] = combine(kind, windows[WORD_BITS], items);
+    UNROLLED
+    for (int i = 0; i < some->count; i++)
+        some->items[i] = windows[WORD_BITS] = combine(kind, windows[WORD_BITS], some->items[i]);
 }
 
 /* What a pass over a run of single items keeps at hand. */
@@ -114,40 +159,63 @@ typedef struct {
     vector written;  /* the last results */
 } scan_pass;
 
-/* Exclusive results are the inclusive ones a lane later, and a head takes `start`. */
-ALWAYS_INLINE vector results_of(algebra kind, bool flagged, scan_pass *pass, uint32_t heads,
-                                vector items)
+ALWAYS_INLINE void start_heads(algebra kind, const scan_pass *pass, bundle *some)
 {
-    if (is_float_sum(kind) && pass->run.base)
-        items = combine(kind, pass->base, items);
-    if (!pass->run.start)
-        return items;
-    vector shifted = slide(pass->previous, items, lane_words(kind));
-    pass->previous = items;
-    return flagged ? choose(disjoint(splat(heads), lane_bit(kind)), shifted, pass->start) : shifted;
+    if (!some->flagged || !pass->run.init)
+        return;
+    UNROLLED
+    for (int i = 0; i < some->count; i++)
+        some->items[i] =
+            combine(kind, choose(is_clear(kind, some->heads, i), neutral(kind), pass->init),
+                    some->items[i]);
 }
 
-/* Less than a vector, padded with neutral items. */
+/* Exclusive results are the inclusive ones a lane later, and a head takes `start`. */
+ALWAYS_INLINE void make_results(algebra kind, scan_pass *pass, bundle *some)
+{
+    UNROLLED
+    for (int i = 0; i < some->count; i++)
+        some->items[i] ^= pass->flip;
+    if (is_float_sum(kind) && pass->run.base) {
+        UNROLLED
+        for (int i = 0; i < some->count; i++)
+            some->items[i] = combine(kind, pass->base, some->items[i]);
+    }
+    if (!pass->run.start)
+        return;
+    UNROLLED
+    for (int i = 0; i < some->count; i++) {
+        vector shifted = slide(pass->previous, some->items[i], lane_words(kind));
+        pass->previous = some->items[i];
+        some->items[i] =
+            some->flagged ? choose(is_clear(kind, some->heads, i), shifted, pass->start) : shifted;
+    }
+}
+
+/* Up to a vector, padded with neutral items. */
 ALWAYS_INLINE void scan_few(algebra kind, bool writes, scan_pass *pass, size_t at, size_t count,
                             carries *carry)
 {
     const scan_run *run = &pass->run;
     size_t words = count * lane_words(kind), offset = at * 4 * lane_words(kind);
-    uint32_t heads = run->heads ? pack_flags(run->heads + at) & low_bits(count) : 0;
-    vector items = load_part(run->in + offset, words) ^ pass->flip;
-    items = choose(first_words(words), items, neutral(kind));
-    items =
-        scan_vector(kind, true, carry, heads, run->init ? &pass->init : NULL, items) ^ pass->flip;
-    if (writes)
-        store_part(run->out + offset, results_of(kind, true, pass, heads, items), words);
+    vector items = load_some(run->in + offset, 4 * words) ^ pass->flip;
+    bundle one = {.count = 1,
+                  .flagged = true,
+                  .heads = run->heads ? pack_flags(run->heads + at, count) : 0,
+                  .items = {choose(first_words(words), items, neutral(kind))}};
+    start_heads(kind, pass, &one);
+    scan_bundle(kind, &one, carry);
+    if (writes) {
+        make_results(kind, pass, &one);
+        store_some(run->out + offset, one.items[0], 4 * words);
+    }
 }
 
-typedef enum { NO_RESULTS, STORE_RESULTS, STREAM_RESULTS } writing;
-
-ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, writing how, scan_pass *pass,
-                              size_t first, size_t end, carries *carry)
+/* Whole bundles. */
+ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, bool writes, bool streams,
+                              scan_pass *pass, size_t first, size_t end, carries *carry)
 {
-    const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
+    const size_t bytes = 4 * lane_words(kind), step = bundle_vectors(kind) * lanes_of(kind);
     const scan_run *run = &pass->run;
     const uint32_t late = is_exact(kind) ? 0 : (uintptr_t)run->out % VECTOR_BYTES / 4;
     const bool windowed = is_exact(kind) && !flagged;
@@ -155,53 +223,68 @@ ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, writing how, scan_pass
     UNROLLED
     for (int level = 0; level <= WORD_BITS; level++)
         windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
-    for (size_t at = first; at < end; at += lanes) {
-        uint32_t heads = flagged ? pack_flags(run->heads + at) & low_bits(lanes) : 0;
-        vector items = load(run->in + at * bytes) ^ pass->flip;
-        items = windowed ? scan_by_windows(kind, windows, items)
-                         : scan_vector(kind, flagged, carry, heads, run->init ? &pass->init : NULL,
-                                       items);
-        if (how == NO_RESULTS)
-            continue;
-        items = results_of(kind, flagged, pass, heads, items ^ pass->flip);
-        if (how == STREAM_RESULTS)
-            stream(run->out + at * bytes, pass->written, items, late);
+    for (size_t at = first; at < end; at += step) {
+        bundle some = {.count = bundle_vectors(kind),
+                       .flagged = flagged,
+                       .heads = flagged ? pack_flags(run->heads + at, step) : 0};
+        UNROLLED
+        for (int i = 0; i < some.count; i++)
+            some.items[i] = load(run->in + at * bytes + i * VECTOR_BYTES) ^ pass->flip;
+        start_heads(kind, pass, &some);
+        if (windowed)
+            scan_by_windows(kind, &some, windows);
         else
-            store(run->out + at * bytes, items);
-        pass->written = items;
+            scan_bundle(kind, &some, carry);
+        if (!writes)
+            continue;
+        make_results(kind, pass, &some);
+        char *out = run->out + at * bytes;
+        if (streams) {
+            UNROLLED
+            for (int i = 0; i < some.count; i++)
+                stream(out + i * VECTOR_BYTES, i ? some.items[i - 1] : pass->written, some.items[i],
+                       late);
+        } else {
+            UNROLLED
+            for (int i = 0; i < some.count; i++)
+                store(out + i * VECTOR_BYTES, some.items[i]);
+        }
+        pass->written = some.items[some.count - 1];
     }
     if (windowed)
         carry->vectors = spread_last(kind, windows[WORD_BITS]);
 }
 
-ALWAYS_INLINE void scan_any_strip(algebra kind, bool flagged, writing how, scan_pass *pass,
-                                  size_t first, size_t end, carries *carry)
+/* It may also see the heads just after `end`. A call here would cost the loops their registers. */
+ALWAYS_INLINE bool may_have_heads(const scan_run *run, size_t first, size_t end)
 {
-    if (flagged)
-        scan_strip(kind, true, how, pass, first, end, carry);
-    else
-        scan_strip(kind, false, how, pass, first, end, carry);
+    if (end <= run->lead)
+        return false;
+    vector seen = {0};
+    for (size_t at = first; at < end; at += VECTOR_BYTES)
+        seen |= load(run->heads + at);
+    uint64_t any = 0;
+    for (int i = 0; i < WORDS / 2; i++)
+        any |= ((u64_vector)seen)[i];
+    return any;
 }
 
-/* Whole vectors. `first` starts a strip or, if the operator is exact, has an aligned output. */
-ALWAYS_INLINE void scan_vectors(algebra kind, bool writes, scan_pass *pass, size_t first,
-                                size_t end, carries *carry)
+/* Whole bundles. `first` starts a strip or, if the operator is exact, has an aligned output. */
+ALWAYS_INLINE void scan_strips(algebra kind, bool writes, scan_pass *pass, size_t first, size_t end,
+                               carries *carry)
 {
     const scan_run *run = &pass->run;
     const bool streams = writes && run->stream && end > first + CPU_STRIP_ITEMS;
-    size_t next_head = 0;
-    for (size_t strip = first; strip < end; strip += CPU_STRIP_ITEMS) {
-        size_t strip_end = usw_min(strip + CPU_STRIP_ITEMS, end);
+    const bool unbroken = is_exact(kind) && !run->heads && !run->ahead && !streams;
+    for (size_t strip = first, strip_end; strip < end; strip = strip_end) {
+        strip_end = unbroken ? end : usw_min(strip + CPU_STRIP_ITEMS, end);
         for (size_t at = strip; writes && run->ahead && at < strip_end; at += CACHE_LINE)
             fetch_ahead(run->ahead, at);
-        if (next_head <= strip)
-            next_head = find_head(run->heads, strip, end);
-        bool flagged = next_head < strip_end;
-        if (streams && strip > first) /* a stream reaches back before its vector */
-            scan_any_strip(kind, flagged, STREAM_RESULTS, pass, strip, strip_end, carry);
+        bool streamed = streams && strip > first; /* a stream reaches back before its vector */
+        if (may_have_heads(run, strip, strip_end))
+            scan_strip(kind, true, writes, streamed, pass, strip, strip_end, carry);
         else
-            scan_any_strip(kind, flagged, writes ? STORE_RESULTS : NO_RESULTS, pass, strip,
-                           strip_end, carry);
+            scan_strip(kind, false, writes, streamed, pass, strip, strip_end, carry);
         if (strip_end == strip + CPU_STRIP_ITEMS)
             end_strip(kind, carry);
     }
@@ -216,7 +299,7 @@ ALWAYS_INLINE void scan_vectors(algebra kind, bool writes, scan_pass *pass, size
 ALWAYS_INLINE void scan_items(algebra kind, bool writes, const scan_run *run, size_t first,
                               carries *carry)
 {
-    const size_t bytes = 4 * lane_words(kind), lanes = WORDS / lane_words(kind);
+    const size_t bytes = 4 * lane_words(kind), lanes = lanes_of(kind);
     const vector flip = flipped_bits(kind, run);
     scan_pass pass;
     pass.run = *run;
@@ -231,15 +314,16 @@ ALWAYS_INLINE void scan_items(algebra kind, bool writes, const scan_run *run, si
         pass.previous = combine(kind, pass.base, pass.previous);
     }
     /* Where grouping does not matter, the stores may as well be aligned. */
-    size_t odd = is_exact(kind) && writes ? -(uintptr_t)run->out % VECTOR_BYTES / bytes : 0;
+    bool aligns = is_exact(kind) && writes && (run->stream || run->rows * bytes > CPU_ALIGN_BYTES);
+    size_t odd = aligns ? -(uintptr_t)run->out % VECTOR_BYTES / bytes : 0;
     if (odd > 0 && odd < run->rows) {
         scan_few(kind, writes, &pass, 0, odd, carry);
         first = odd;
     }
-    size_t left = (run->rows - first) % lanes, end = run->rows - left;
-    scan_vectors(kind, writes, &pass, first, end, carry);
-    if (left > 0)
-        scan_few(kind, writes, &pass, end, left, carry);
+    size_t end = run->rows - (run->rows - first) % (bundle_vectors(kind) * lanes);
+    scan_strips(kind, writes, &pass, first, end, carry);
+    for (; end < run->rows; end += lanes)
+        scan_few(kind, writes, &pass, end, usw_min(run->rows - end, lanes), carry);
     end_strip(kind, carry);
 }
 

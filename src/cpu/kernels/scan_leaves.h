@@ -4,20 +4,6 @@
 
 #include "cpu/kernels/scan_items.h"
 
-/* Up to a vector of a row. */
-ALWAYS_INLINE vector load_some(const char *from, size_t bytes)
-{
-    return bytes >= VECTOR_BYTES ? load(from) : load_part(from, bytes / 4);
-}
-
-ALWAYS_INLINE void store_some(char *to, vector words, size_t bytes)
-{
-    if (bytes >= VECTOR_BYTES)
-        store(to, words);
-    else
-        store_part(to, words, bytes / 4);
-}
-
 /* One vector of a row, whose lanes are columns. Without a prefix this only finds the total. */
 ALWAYS_INLINE vector scan_row_part(algebra kind, const scan_run *run, size_t row, size_t at,
                                    const char *prefix, bool prefixed, vector total)
@@ -78,9 +64,11 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
 }
 
 /* The hardware's prefetcher stops at the end of each page. */
-ALWAYS_INLINE void fetch_for_fold(const char *at)
+ALWAYS_INLINE void fetch_for_fold(const char *at, size_t bytes)
 {
-    __builtin_prefetch(at + CPU_FOLD_AHEAD_BYTES, 0, 2);
+    UNROLLED
+    for (size_t line = 0; line < bytes; line += CACHE_LINE)
+        __builtin_prefetch(at + line + CPU_FOLD_AHEAD_BYTES, 0, 2);
 }
 
 ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t first)
@@ -90,8 +78,7 @@ ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t
     size_t words = (run->rows - first) * lane_words(kind), at = 0;
     vector even = neutral(kind), odd = even;
     for (; at + 2 * WORDS <= words; at += 2 * WORDS) {
-        fetch_for_fold(in + 4 * at);
-        fetch_for_fold(in + 4 * at + VECTOR_BYTES);
+        fetch_for_fold(in + 4 * at, 2 * VECTOR_BYTES);
         even = combine(kind, even, load(in + 4 * at) ^ flip);
         odd = combine(kind, odd, load(in + 4 * at + VECTOR_BYTES) ^ flip);
     }
@@ -99,14 +86,19 @@ ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t
         vector items = load_some(in + 4 * at, 4 * (words - at)) ^ flip;
         even = combine(kind, even, choose(first_words(words - at), items, neutral(kind)));
     }
-    return spread_last(kind, scan_lanes(kind, false, flip, combine(kind, even, odd)));
+    bundle sum = {.count = 1, .items = {combine(kind, even, odd)}};
+    scan_lanes(kind, &sum);
+    return spread_last(kind, sum.items[0]);
 }
 
-/* Lane i is lanes 2i and 2i + 1 of the two vectors, combined. */
-ALWAYS_INLINE vector combine_neighbours(algebra kind, vector low, vector high)
+/* Combines the totals of neighbouring groups of `half` words, in two vectors. The shuffles stay
+ * within 16 bytes or move them whole, which is cheap on every set. */
+ALWAYS_INLINE vector combine_neighbours(algebra kind, unsigned half, vector low, vector high)
 {
-    vector evens = word_indices() + (word_indices() & -lane_words(kind));
-    return combine(kind, pick(low, high, evens), pick(low, high, evens + lane_words(kind)));
+    unsigned step = half < 4 ? lane_words(kind) : half, span = half < 4 ? 4 : 2 * half;
+    vector index = word_indices(), place = index % (span / 2);
+    vector lefts = (index & -span) + place + (place & -step) + index % span / (span / 2) * WORDS;
+    return combine(kind, pick(low, high, lefts), pick(low, high, lefts + step));
 }
 
 /* Folds whole strips with no heads. A vector's total is a tree of pairs, like the last lane of its
@@ -119,21 +111,24 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
     const size_t end = run->rows - run->rows % CPU_STRIP_ITEMS;
     for (size_t at = 0; at < end;) {
         vector v[WORDS];
+        fetch_for_fold(run->in + at * bytes, group * VECTOR_BYTES);
         UNROLLED
-        for (int i = 0; i < group; i++, at += lanes) {
-            fetch_for_fold(run->in + at * bytes);
+        for (int i = 0; i < group; i++, at += lanes)
             v[i] = load(run->in + at * bytes) ^ flipped_bits(kind, run);
-        }
         UNROLLED
         for (int level = 0; level < WORD_BITS; level++) {
             UNROLLED
             for (int i = 0; i < pairs; i++)
                 if (1 << level < lanes && (i == 0 || i < pairs >> level))
-                    v[i] = combine_neighbours(kind, v[2 * i], v[2 * i + 1]);
+                    v[i] =
+                        combine_neighbours(kind, lane_words(kind) << level, v[2 * i], v[2 * i + 1]);
         }
+        vector totals = v[0];
+        __asm__("" : "+m"(totals)); /* a load spreads a lane for less than a shuffle does */
         UNROLLED
         for (int i = 0; i < group; i++)
-            carry->vectors = combine(kind, carry->vectors, spread_lane(kind, v[0], i));
+            carry->vectors =
+                combine(kind, carry->vectors, load_lane(kind, (char *)&totals + i * bytes));
         if (at % CPU_STRIP_ITEMS == 0)
             end_strip(kind, carry);
     }
@@ -150,7 +145,7 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
     const uint8_t *head = run->heads ? memrchr(run->heads, 1, run->rows) : NULL;
     size_t first = head ? head - run->heads : 0;
     vector flip = flipped_bits(kind, run), none = neutral(kind);
-    carries carry = {none, none, none, none, 0};
+    carries carry = {none, none, none, none, false, false};
     if (commutes(kind)) {
         carry.strips = fold_in_any_order(kind, run, first);
         if (head && run->init)
@@ -170,12 +165,13 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
     vector flip = flipped_bits(kind, run), before = load_lane(kind, prefix) ^ flip;
     vector loss = is_float_sum(kind) ? load_lane(kind, prefix + bytes) : before;
     /* An exact operator needs no nesting, so one carry does for all. */
-    carries carry = {before, loss, neutral(kind), is_exact(kind) ? before : neutral(kind), 0};
+    carries carry = {before, loss, neutral(kind), is_exact(kind) ? before : neutral(kind),
+                     false,  false};
     /* A prefix that adds nothing is as good as cut off, which saves two additions. */
     vector nothing = neutral(kind);
     if (is_float_sum(kind) && run->width == 1 && !memcmp(prefix, &nothing, bytes) &&
         !memcmp(prefix + bytes, &nothing, bytes))
-        carry.heads_seen = HEAD_IN_RUN;
+        carry.skips_prefix = true;
     if (run->width > 1) {
         scan_columns(kind, run, prefix, total);
     } else {

@@ -9,6 +9,16 @@
 #include "cpu/simd/vector.h"
 #include "cpu/simd/vector_masks.h"
 
+ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
+{
+    uint32_t any = no[0] | no[1] | no[2] | no[3] | no[4] | no[5] | no[6] | no[7];
+    if (__builtin_constant_p(any) && !any)
+        return yes & which;
+    if (__builtin_constant_p(which[0]))
+        return pick(no, yes, word_indices() + (which & WORDS));
+    return (vector)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)which);
+}
+
 ALWAYS_INLINE vector min_words(vector a, vector b)
 {
     return (vector)_mm256_min_epu32((__m256i)a, (__m256i)b);
@@ -54,9 +64,10 @@ ALWAYS_INLINE void finish_streaming(void)
     _mm_sfence();
 }
 
-ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags)
+ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags, size_t count)
 {
-    return _mm_movemask_epi8(_mm_slli_epi16(_mm_loadl_epi64((const __m128i *)flags), 7));
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)flags);
+    return _bzhi_u32(_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)), count);
 }
 
 #endif

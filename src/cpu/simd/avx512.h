@@ -15,6 +15,11 @@ ALWAYS_INLINE mask disjoint(vector a, vector b)
     return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
 }
 
+ALWAYS_INLINE mask below(vector a, vector b)
+{
+    return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
+}
+
 ALWAYS_INLINE mask words_with(unsigned bit)
 {
     return (mask)(0xffffU / ((1U << bit) + 1) << bit);
@@ -28,6 +33,12 @@ ALWAYS_INLINE mask first_words(size_t count)
 ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
 {
     return (vector)_mm512_mask_mov_epi32((__m512i)no, which, (__m512i)yes);
+}
+
+ALWAYS_INLINE vector permute_or(mask which, vector words, vector picks, vector otherwise)
+{
+    return (vector)_mm512_mask_permutexvar_epi32((__m512i)otherwise, which, (__m512i)picks,
+                                                 (__m512i)words);
 }
 
 ALWAYS_INLINE vector min_words(vector a, vector b)
@@ -75,9 +86,10 @@ ALWAYS_INLINE void finish_streaming(void)
     _mm_sfence();
 }
 
-ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags)
+ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags, size_t count)
 {
-    return _mm_movemask_epi8(_mm_slli_epi16(_mm_loadu_si128((const __m128i *)flags), 7));
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)flags);
+    return _bzhi_u32(_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)), count);
 }
 
 #endif

@@ -10,6 +10,11 @@
 #include "cpu/simd/vector_masks.h"
 #include "cpu/simd/vector_stores.h"
 
+ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
+{
+    return (vector)vbslq_u32((uint32x4_t)which, (uint32x4_t)yes, (uint32x4_t)no);
+}
+
 ALWAYS_INLINE vector min_words(vector a, vector b)
 {
     return (vector)vminq_u32((uint32x4_t)a, (uint32x4_t)b);

@@ -8,6 +8,11 @@
 #include "cpu/simd/vector_masks.h"
 #include "cpu/simd/vector_stores.h"
 
+ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
+{
+    return (yes & which) | (no & ~which);
+}
+
 ALWAYS_INLINE vector min_words(vector a, vector b)
 {
     return choose((mask)(a < b), a, b);

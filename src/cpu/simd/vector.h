@@ -63,7 +63,8 @@ ALWAYS_INLINE vector pick(vector low, vector high, vector picks)
         words[i] = picks[i] < WORDS ? low[picks[i] % WORDS] : high[picks[i] % WORDS];
     return words;
 #else
-    return __builtin_shuffle(low, high, picks);
+    /* x86 has more ways to shuffle two vectors of floats than of integers. */
+    return (vector)__builtin_shuffle((f32_vector)low, (f32_vector)high, picks);
 #endif
 }
 

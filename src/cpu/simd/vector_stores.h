@@ -39,10 +39,13 @@ ALWAYS_INLINE void finish_streaming(void)
 {
 }
 
-/* Bit i is byte i, for WORDS bytes of 0 or 1. Higher bits are anything. */
-ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags)
+/* Bit i is byte i, for `count` bytes of 0 or 1. It may read 32, the most that it takes. */
+ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags, size_t count)
 {
-    return flags[0] | flags[1] << 1 | flags[2] << 2 | flags[3] << 3;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint32_t)flags[i] << i;
+    return bits;
 }
 
 #endif
