@@ -1,5 +1,6 @@
 #include "cpu/team.h"
 
+#include <fenv.h>
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -8,8 +9,20 @@
 
 #include "cpu/tuning.h"
 
-/* Some microseconds: longer than a running thread keeps another waiting. */
-enum { SPINS_BEFORE_YIELD = 1 << 13 };
+/* Tens of microseconds: longer than a running thread keeps another waiting. */
+enum { SPINS_BEFORE_YIELD = 1 << 10 };
+
+/* Rounding and the flushing of subnormals are set for each thread. A team takes its caller's, or
+ * a float's bits would depend on which thread came to it. */
+#ifdef FE_DFL_MODE
+typedef femode_t float_modes;
+#define get_float_modes fegetmode
+#define set_float_modes fesetmode
+#else /* the whole environment, which is slower */
+typedef fenv_t float_modes;
+#define get_float_modes fegetenv
+#define set_float_modes fesetenv
+#endif
 
 /* In a forked child libgomp would wait for ever for its parent's threads. */
 static bool forked;
@@ -43,14 +56,30 @@ void share_out(int threads, int64_t count, team_task *task, void *context)
             task(context, 0, index);
         return;
     }
+    float_modes callers;
+    get_float_modes(&callers);
     _Atomic int64_t taken = 0;
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads) firstprivate(count, task, context, callers)
     {
+        float_modes own;
+        get_float_modes(&own);
+        set_float_modes(&callers);
         /* Each starts with its own number, so that one pass after another finds its data cached. */
-        int worker = omp_get_thread_num();
-        for (int64_t index = worker; index < count; index = omp_get_num_threads() + taken++)
+        int worker = omp_get_thread_num(), team = omp_get_num_threads();
+        for (int64_t index = worker; index < count; index = team < count ? team + taken++ : count)
             task(context, worker, index);
+        set_float_modes(&own);
     }
+}
+
+/* Leaves the core to its other hardware thread, which may be the one that is awaited. */
+static void pause_spinning(void)
+{
+#if defined __x86_64__
+    __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("yield");
+#endif
 }
 
 int await_flag(const atomic_int *flag)
@@ -59,10 +88,12 @@ int await_flag(const atomic_int *flag)
         int value = atomic_load_explicit(flag, memory_order_acquire);
         if (value)
             return value;
-        if (spins < SPINS_BEFORE_YIELD)
+        if (spins < SPINS_BEFORE_YIELD) {
             spins++;
-        else
+            pause_spinning();
+        } else {
             sched_yield();
+        }
     }
 }
 

@@ -1,4 +1,5 @@
 /* What is particular to the CPU back end: its threads, its memory and its instruction sets. */
+#include <fenv.h>
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
@@ -200,6 +201,26 @@ static void same_bits(void)
     free(out);
 }
 
+/* OpenMP's threads keep the modes that they started with, whatever their caller sets later. */
+static void float_modes(void)
+{
+    float *in = random_fractions(ITEMS), *nearest = allocate(ITEMS, sizeof *nearest);
+    float *alone = allocate(ITEMS, sizeof *alone), *shared = allocate(ITEMS, sizeof *shared);
+    EXPECT(usw_inclusive_sum(usw_cpu(3), in, nearest, ITEMS) == USW_OK);
+    EXPECT(fesetround(FE_UPWARD) == 0);
+    EXPECT(usw_inclusive_sum(usw_cpu(1), in, alone, ITEMS) == USW_OK);
+    EXPECT(usw_inclusive_sum(usw_cpu(3), in, shared, ITEMS) == USW_OK);
+    EXPECT(fegetround() == FE_UPWARD && fesetround(FE_TONEAREST) == 0);
+    EXPECT(!same_bytes(alone, nearest, ITEMS * sizeof *alone));
+    EXPECT(same_bytes(alone, shared, ITEMS * sizeof *alone));
+#pragma omp parallel num_threads(3)
+    EXPECT(fegetround() == FE_TONEAREST);
+    free(in);
+    free(nearest);
+    free(alone);
+    free(shared);
+}
+
 static void accuracy(void)
 {
     enum { N = 1 << 24, TERMS = 128256 };
@@ -339,19 +360,14 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"inside_region", inside_region},
-                 {"inside_nested_region", inside_nested_region},
-                 {"many_callers", many_callers},
-                 {"more_threads_than_cores", more_threads_than_cores},
-                 {"forked_child", forked_child},
-                 {"out_of_memory", out_of_memory},
-                 {"same_bits", same_bits},
-                 {"accuracy", accuracy},
-                 {"nested_ties", nested_ties},
-                 {"crowded_reals", crowded_reals},
-                 {"initial_value_comes_last", initial_value_comes_last},
-                 {"text_only", text_only},
-                 {"unknown_instruction_set", unknown_instruction_set}};
+    } cases[] = {
+        {"inside_region", inside_region}, {"inside_nested_region", inside_nested_region},
+        {"many_callers", many_callers},   {"more_threads_than_cores", more_threads_than_cores},
+        {"forked_child", forked_child},   {"out_of_memory", out_of_memory},
+        {"same_bits", same_bits},         {"float_modes", float_modes},
+        {"accuracy", accuracy},           {"nested_ties", nested_ties},
+        {"crowded_reals", crowded_reals}, {"initial_value_comes_last", initial_value_comes_last},
+        {"text_only", text_only},         {"unknown_instruction_set", unknown_instruction_set}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name)) {
             cases[i].run();
