@@ -10,9 +10,11 @@
 #include "timing.h"
 
 enum {
-    TURNS = 3,
+    TURNS = 5,
     /* Long enough for threads to start, and for the caches to warm. */
     TURN_US = 3000,
+    /* For new threads to spread over the cores, and for idle ones to stop spinning. */
+    SETTLE_US = 10000,
     /* Long enough that reading the clock does not show. */
     BATCH_US = 50,
     /* A call this long repeats well enough. */
@@ -52,6 +54,12 @@ static double time_batch(const contender &one, int calls)
     return 1e6 * (omp_get_wtime() - start) / calls;
 }
 
+static void restart_openmp()
+{
+    for (double start = omp_get_wtime(); 1e6 * (omp_get_wtime() - start) < SETTLE_US;)
+        in_shares(0, [](int64_t, int64_t) {});
+}
+
 static void take_turn(contender &one)
 {
     if (one.has_own_threads) /* those of OpenMP would spin beside them */
@@ -62,6 +70,8 @@ static void take_turn(contender &one)
     do
         one.time = std::min(one.time, time_batch(one, 1 + (int)(BATCH_US / one.time)));
     while (1e6 * (omp_get_wtime() - start) < TURN_US);
+    if (one.has_own_threads) /* or whoever comes next would pay for that */
+        restart_openmp();
 }
 
 static contender copier(size_t bytes)
