@@ -34,8 +34,8 @@ static void check_some_offsets(void *context, int worker, int64_t share)
     (void)worker;
     offsets_check *check = context;
     const usw_segments *segments = check->segments;
-    int64_t first = segments->count * share / check->shares;
-    int64_t last = segments->count * (share + 1) / check->shares;
+    item_range part = share_of(segments->count, share, check->shares);
+    int64_t first = part.begin, last = part.end;
     if (!chosen_kernels()->offsets_fall(segments->begins, segments->type, first, last - first) &&
         (uint64_t)offset_at(segments, last) <= (uint64_t)check->n)
         return;
@@ -67,39 +67,141 @@ static uint64_t running_parity(uint64_t bits)
     return bits;
 }
 
-/* Marks where ranges begin and end. Up to the first overlap those marks alternate, so their running
- * parity is the covered items, and a beginning that turns it off lies in another range. */
-static fault map_ranges(cuts *cut, int64_t n)
+/* Ranges are marked where they begin and end. Up to the first overlap those marks alternate, so
+ * their running parity is the covered items, and a beginning that turns it off lies in another
+ * range. The ends are marked in `covered`. */
+typedef struct {
+    const cuts *cut;
+    int64_t n, shares;
+    _Atomic int64_t first_bad, first_overlap;
+    bool odd[CPU_MAX_THREADS]; /* whether a share of the words has an odd number of marks */
+} ranges_check;
+
+static item_range words_of_share(const ranges_check *check, int64_t share)
 {
-    const usw_segments *segments = cut->segments;
-    uint64_t *firsts = cut->firsts, *ends = cut->covered;
-    int64_t words = bitmap_words(n), overlap = INT64_MAX;
-    memset(firsts, 0, words * sizeof *firsts);
-    memset(ends, 0, words * sizeof *ends);
-    for (int64_t index = 0; index < segments->count; index++) {
-        int64_t begin = offset_at(segments, index);
-        int64_t end = read_index(segments->ends, segments->type, index);
+    return share_of(bitmap_words(check->n), share, check->shares);
+}
+
+static void clear_marks(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    const ranges_check *check = context;
+    item_range words = words_of_share(check, share);
+    memset(check->cut->firsts + words.begin, 0, (words.end - words.begin) * sizeof(uint64_t));
+    memset(check->cut->covered + words.begin, 0, (words.end - words.begin) * sizeof(uint64_t));
+}
+
+/* Marks that are bound for one word. Ranges often come in order, and an atomic write is dear. */
+typedef struct {
+    uint64_t *bitmap;
+    int64_t word;
+    uint64_t bits;
+    bool shared;
+    int64_t first_repeat; /* the least position that it found marked already */
+} marker;
+
+ALWAYS_INLINE void note_repeats(marker *marks, uint64_t repeats)
+{
+    if (repeats)
+        marks->first_repeat =
+            usw_min(marks->first_repeat, 64 * marks->word + __builtin_ctzll(repeats));
+}
+
+ALWAYS_INLINE void flush_marks(marker *marks)
+{
+    uint64_t *word = &marks->bitmap[marks->word];
+    if (marks->shared) {
+        note_repeats(marks, __atomic_fetch_or(word, marks->bits, __ATOMIC_RELAXED) & marks->bits);
+    } else {
+        note_repeats(marks, *word & marks->bits);
+        *word |= marks->bits;
+    }
+    marks->bits = 0;
+}
+
+ALWAYS_INLINE void mark(marker *marks, int64_t position)
+{
+    if (position >> 6 != marks->word)
+        flush_marks(marks);
+    uint64_t bit = (uint64_t)1 << (position & 63);
+    marks->word = position >> 6;
+    note_repeats(marks, marks->bits & bit);
+    marks->bits |= bit;
+}
+
+static void mark_some_ranges(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    const usw_segments segments = *check->cut->segments;
+    marker firsts = {check->cut->firsts, .shared = check->shares > 1, .first_repeat = INT64_MAX};
+    marker ends = firsts;
+    ends.bitmap = check->cut->covered;
+    item_range ranges = share_of(segments.count, share, check->shares);
+    for (int64_t index = ranges.begin; index < ranges.end; index++) {
+        int64_t begin = offset_at(&segments, index);
+        int64_t end = read_index(segments.ends, segments.type, index);
         if (end <= begin)
             continue;
-        if (begin < 0 || end > n)
-            return (fault){
-                .kind = FAULT_RANGE, .index = index, .value = begin < 0 || begin > n ? begin : end};
-        if (firsts[begin >> 6] >> (begin & 63) & 1)
-            overlap = usw_min(overlap, begin);
-        firsts[begin >> 6] |= (uint64_t)1 << (begin & 63);
-        ends[end >> 6] |= (uint64_t)1 << (end & 63);
+        if (begin < 0 || end > check->n) {
+            lower_to(&check->first_bad, index);
+            return;
+        }
+        mark(&firsts, begin);
+        mark(&ends, end);
     }
-    uint64_t inside = 0;
-    for (int64_t word = 0; word < words; word++) {
-        uint64_t marks = firsts[word] ^ ends[word];
-        uint64_t covered = marks ? running_parity(marks) ^ inside : inside;
-        uint64_t twice = firsts[word] & ~covered;
+    flush_marks(&firsts);
+    flush_marks(&ends);
+    lower_to(&check->first_overlap, firsts.first_repeat);
+}
+
+static void count_marks(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    item_range words = words_of_share(check, share);
+    uint64_t marks = 0;
+    for (int64_t word = words.begin; word < words.end; word++)
+        marks ^= check->cut->firsts[word] ^ check->cut->covered[word];
+    check->odd[share] = __builtin_parityll(marks);
+}
+
+static void cover_words(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    uint64_t *firsts = check->cut->firsts, *covered = check->cut->covered, inside = 0;
+    for (int64_t earlier = 0; earlier < share; earlier++)
+        inside ^= -(uint64_t)check->odd[earlier];
+    item_range words = words_of_share(check, share);
+    for (int64_t word = words.begin; word < words.end; word++) {
+        uint64_t marks = firsts[word] ^ covered[word];
+        covered[word] = marks ? running_parity(marks) ^ inside : inside;
+        uint64_t twice = firsts[word] & ~covered[word];
         if (twice)
-            overlap = usw_min(overlap, 64 * word + __builtin_ctzll(twice));
-        cut->covered[word] = covered;
-        inside = -(covered >> 63);
+            lower_to(&check->first_overlap, 64 * word + __builtin_ctzll(twice));
+        inside = -(covered[word] >> 63);
     }
-    return (fault){.kind = overlap == INT64_MAX ? FAULT_NONE : FAULT_OVERLAP, .index = overlap};
+}
+
+static fault map_ranges(const cuts *cut, int64_t n, int threads)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t shares = segments->count + bitmap_words(n) > CPU_CHECK_ITEMS ? threads : 1;
+    ranges_check check = {cut, n, shares, INT64_MAX, INT64_MAX, {false}};
+    share_out(threads, shares, clear_marks, &check);
+    share_out(threads, shares, mark_some_ranges, &check);
+    int64_t index = check.first_bad;
+    if (index < INT64_MAX) {
+        int64_t begin = offset_at(segments, index);
+        int64_t end = read_index(segments->ends, segments->type, index);
+        return (fault){
+            .kind = FAULT_RANGE, .index = index, .value = begin < 0 || begin > n ? begin : end};
+    }
+    share_out(threads, shares - 1, count_marks, &check);
+    share_out(threads, shares, cover_words, &check);
+    index = check.first_overlap;
+    return (fault){.kind = index == INT64_MAX ? FAULT_NONE : FAULT_OVERLAP, .index = index};
 }
 
 usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads)
@@ -113,7 +215,7 @@ usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int
 
     fault found = {.kind = FAULT_NONE};
     if (segments->cut == USW_BY_RANGES) {
-        found = map_ranges(cut, n);
+        found = map_ranges(cut, n, threads);
     } else if (segments->cut == USW_BY_OFFSETS) {
         found = check_offsets(segments, n, threads);
         cut->all = (item_range){usw_min(offset_at(segments, 0), count),

@@ -12,6 +12,12 @@ typedef struct {
     int64_t begin, end;
 } item_range;
 
+/* One of `shares` equal parts of [0, count). */
+static inline item_range share_of(int64_t count, int64_t share, int64_t shares)
+{
+    return (item_range){count * share / shares, count * (share + 1) / shares};
+}
+
 typedef struct {
     const usw_segments *segments;
     item_range all; /* no segment has an item outside this */

@@ -11,7 +11,7 @@
 
 enum {
     CPU_MAX_THREADS = 1024,
-    /* Up to so many offsets are too little work to share. */
+    /* Up to so many offsets or ranges are too little work to share. */
     CPU_CHECK_ITEMS = CPU_SIZE(1 << 16, 64),
 
     /* A scan's unit of work. It stays in the L2 cache from its fold to its scan, beside the next
