@@ -56,7 +56,11 @@ ALWAYS_INLINE vector slide(vector earlier, vector later, uint32_t words)
 
 ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late)
 {
-    _mm256_stream_si256((__m256i *)(to - 4 * late), (__m256i)slide(previous, words, late));
+    /* An allocator's arrays are late by one of these, and then the shuffle is a cheap one. */
+    vector aligned = late == 0   ? words
+                     : late == 4 ? slide(previous, words, 4)
+                                 : slide(previous, words, late);
+    _mm256_stream_si256((__m256i *)(to - 4 * late), (__m256i)aligned);
 }
 
 ALWAYS_INLINE void finish_streaming(void)
