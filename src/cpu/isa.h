@@ -81,6 +81,13 @@ typedef struct {
     int64_t nonzero;
 } count_summary;
 
+/* The bits of a key or a rank, zero-extended. */
+ALWAYS_INLINE uint64_t read_word(const void *words, size_t bytes, size_t index)
+{
+    usw_type type = bytes == 8 ? USW_U64 : bytes == 4 ? USW_U32 : bytes == 2 ? USW_U16 : USW_U8;
+    return read_integer(words, type, index);
+}
+
 /* Ranks are 64 bits wide for 64-bit keys, and otherwise 32. */
 typedef struct {
     uint64_t least, greatest;
@@ -175,6 +182,9 @@ typedef struct {
      * short enough to stay in registers. Says whether they were. */
     bool (*permute_words)(void *to, const void *from, const network_job *job);
     void (*scatter)(const scatter_job *job);
+    /* Copies the keys whose bits are not `flood`, and says how many. `to` has room for all. */
+    size_t (*sift)(void *to, const void *keys, size_t bytes, size_t count, uint64_t flood);
+    void (*repeat)(void *to, size_t bytes, size_t count, uint64_t key);
     /* to[i] = first + order[i], or first + i */
     void (*number)(void *to, size_t bytes, int64_t first, const uint32_t *order, size_t count);
 } isa_kernels;

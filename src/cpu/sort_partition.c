@@ -16,6 +16,11 @@ typedef struct {
     char *to[COLUMNS];
     rank_scale bin_of_rank;
     size_t bins, buckets;
+    /* One key that many items have. Each would wait for the one before it to move their counter,
+     * so they are sifted out, and counted together. */
+    bool flooded;
+    uint64_t flood;
+    uint32_t flood_bin;
     uint16_t bucket_of_bin[1 << CPU_MAX_BIN_BITS];
     size_t bounds[MAX_BUCKETS + 1];
 } partition;
@@ -25,20 +30,32 @@ static size_t share_begin(const partition *cut, int64_t share)
     return cut->items.length * share / cut->shares;
 }
 
-static rank_range rank_keys(const partition *cut, const tile_round *round, size_t at, size_t count)
+static const char *keys_at(const partition *cut, size_t at)
 {
-    const sort_plan *plan = cut->plan;
-    return plan->kernels->rank(round->ranks, cut->items.from[KEYS] + at * plan->bytes[KEYS],
-                               plan->bytes[KEYS], count, &plan->job->order);
+    return cut->items.from[KEYS] + at * cut->plan->bytes[KEYS];
 }
 
-static const uint32_t *find_bins(const partition *cut, const tile_round *round, size_t at,
+static rank_range rank_keys(const partition *cut, const tile_round *round, const void *keys,
+                            size_t count)
+{
+    const sort_plan *plan = cut->plan;
+    return plan->kernels->rank(round->ranks, keys, plan->bytes[KEYS], count, &plan->job->order);
+}
+
+static const uint32_t *find_bins(const partition *cut, const tile_round *round, const void *keys,
                                  size_t count)
 {
-    rank_keys(cut, round, at, count);
+    rank_keys(cut, round, keys, count);
     cut->plan->kernels->scale(round->words, round->ranks, cut->plan->bytes[KEYS], count,
                               cut->bin_of_rank);
     return round->words;
+}
+
+/* Leaves the keys other than the flood in the round, and returns their number. */
+static size_t sift_flood(const partition *cut, const tile_round *round, size_t at, size_t count)
+{
+    const sort_plan *plan = cut->plan;
+    return plan->kernels->sift(round->keys, keys_at(cut, at), plan->bytes[KEYS], count, cut->flood);
 }
 
 static void widen_range(rank_range *range, rank_range other)
@@ -56,7 +73,7 @@ static void survey_share(void *context, int worker, int64_t index)
     for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
          at += CPU_BATCH_ITEMS) {
         size_t count = usw_min(cut->items.length - at, CPU_BATCH_ITEMS + 1); /* and a neighbour */
-        widen_range(&range, rank_keys(cut, round, at, count));
+        widen_range(&range, rank_keys(cut, round, keys_at(cut, at), count));
         falls = falls || cut->plan->kernels->find_falls(round->falls, round->ranks,
                                                         cut->plan->bytes[KEYS], count - 1, NULL);
     }
@@ -67,12 +84,19 @@ static void survey_share(void *context, int worker, int64_t index)
 static void count_share(void *context, int worker, int64_t index)
 {
     const partition *cut = context;
+    const tile_round *round = cut->spaces[worker].rounds;
     size_t *counts = cut->spaces[index].share->counts;
     memset(counts, 0, cut->bins * sizeof *counts);
     for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
          at += CPU_BATCH_ITEMS) {
         size_t count = usw_min(end - at, CPU_BATCH_ITEMS);
-        const uint32_t *bins = find_bins(cut, cut->spaces[worker].rounds, at, count);
+        if (cut->flooded) {
+            size_t others = sift_flood(cut, round, at, count);
+            counts[cut->flood_bin] += count - others;
+            count = others;
+        }
+        const uint32_t *bins =
+            find_bins(cut, round, cut->flooded ? round->keys : keys_at(cut, at), count);
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             counts[bins[i]]++;
@@ -106,6 +130,29 @@ static void plan_buckets(partition *cut, size_t aim)
     }
 }
 
+/* Keys alone that have the same bits need not be moved, only written. That takes them past the
+ * job's other keys, so it declines if one of those ties with them, as -0.0 does with 0.0. */
+static bool scatter_around_flood(const partition *cut, const tile_round *round, size_t at,
+                                 scatter_job job)
+{
+    const sort_plan *plan = cut->plan;
+    if (!cut->flooded || plan->bytes[VALUES] || plan->bytes[INDICES])
+        return false;
+    size_t bytes = plan->bytes[KEYS], others = sift_flood(cut, round, at, job.count);
+    job.bins = find_bins(cut, round, round->keys, others);
+    uint64_t flood_rank = key_rank(&plan->job->order, cut->flood);
+    for (size_t i = 0; i < others; i++)
+        if (read_word(round->ranks, usw_max(bytes, 4), i) == flood_rank)
+            return false;
+    size_t *slot = &job.next_slots[cut->bucket_of_bin[cut->flood_bin]];
+    plan->kernels->repeat(cut->to[KEYS] + *slot * bytes, bytes, job.count - others, cut->flood);
+    *slot += job.count - others;
+    job.from[KEYS] = round->keys;
+    job.count = others;
+    plan->kernels->scatter(&job);
+    return true;
+}
+
 static void scatter_share(void *context, int worker, int64_t index)
 {
     const partition *cut = context;
@@ -121,7 +168,6 @@ static void scatter_share(void *context, int worker, int64_t index)
     for (size_t at = share_begin(cut, index), end = share_begin(cut, index + 1); at < end;
          at += CPU_BATCH_ITEMS) {
         job.count = usw_min(end - at, CPU_BATCH_ITEMS);
-        job.bins = find_bins(cut, space->rounds, at, job.count);
         ahead.count = 0;
         for (int column = 0; column < COLUMNS; column++) {
             size_t bytes = plan->bytes[column];
@@ -133,6 +179,9 @@ static void scatter_share(void *context, int worker, int64_t index)
                 plan->kernels->number(space->stage, bytes, cut->items.first_index + at, NULL,
                                       job.count);
         }
+        if (scatter_around_flood(cut, space->rounds, at, job))
+            continue;
+        job.bins = find_bins(cut, space->rounds, keys_at(cut, at), job.count);
         plan->kernels->scatter(&job);
     }
 }
@@ -158,6 +207,12 @@ static void choose_bins(partition *cut, rank_range range, int bin_bits)
                            : fitted_scale(cut->plan, items->from[KEYS], items->length, range);
     cut->bin_of_rank.shift -= 32 - bin_bits;
     cut->bins = (size_t)1 << bin_bits;
+    cut->flooded = find_flood(cut->plan, items->from[KEYS], items->length, &cut->flood);
+    if (cut->flooded) {
+        uint64_t key;
+        write_bits(&key, (int)cut->plan->bytes[KEYS], 0, cut->flood);
+        cut->flood_bin = *find_bins(cut, cut->spaces->rounds, &key, 1);
+    }
 }
 
 /* Moves the items into buckets of at least about `least_aim` items. If they turn out to be sorted,

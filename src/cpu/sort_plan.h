@@ -94,6 +94,8 @@ static inline bool fits_stage(size_t bytes)
 /* sort_scale.c: scales that use all 32 bits, for keys in this range. */
 rank_scale linear_scale(rank_range range);
 rank_scale fitted_scale(const sort_plan *plan, const char *keys, size_t count, rank_range range);
+/* Whether about half of the keys or more have the same bits, going by a sample. */
+bool find_flood(const sort_plan *plan, const char *keys, size_t count, uint64_t *flood);
 
 /* sort_tile.c */
 

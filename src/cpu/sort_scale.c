@@ -34,13 +34,31 @@ static rank_scale value_scale(const sort_plan *plan, rank_range range)
     return scale;
 }
 
+static uint64_t sample_key(const sort_plan *plan, const char *keys, size_t count, size_t index)
+{
+    return read_word(keys, plan->bytes[KEYS], (2 * index + 1) * count / (2 * SAMPLES));
+}
+
+bool find_flood(const sort_plan *plan, const char *keys, size_t count, uint64_t *flood)
+{
+    uint64_t sample[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++)
+        sample[i] = sample_key(plan, keys, count, i);
+    for (int i = 0; i + FLOOD <= SAMPLES; i++) {
+        int equal = 0;
+        for (int later = i; later < SAMPLES; later++)
+            equal += sample[later] == sample[i];
+        *flood = sample[i];
+        if (equal >= FLOOD)
+            return true;
+    }
+    return false;
+}
+
 static void take_sample(const sort_plan *plan, uint64_t *ranks, const char *keys, size_t count)
 {
-    static const usw_type words[] = {[1] = USW_U8, [2] = USW_U16, [4] = USW_U32, [8] = USW_U64};
     for (size_t taken = 0; taken < SAMPLES; taken++) {
-        size_t at = (2 * taken + 1) * count / (2 * SAMPLES);
-        uint64_t rank =
-            key_rank(&plan->job->order, read_integer(keys, words[plan->bytes[KEYS]], at));
+        uint64_t rank = key_rank(&plan->job->order, sample_key(plan, keys, count, taken));
         for (size_t i = 0; i < taken; i++) { /* inserts it, with no branch to mispredict */
             uint64_t other = ranks[i];
             ranks[i] = usw_min(other, rank);

@@ -234,14 +234,15 @@ static void accuracy(void)
     }
 
     /* A long tail of terms that are each too small to move a float. */
-    sum = 0;
-    for (int i = 0; i < TERMS; i++) {
+    for (int i = 0; i < TERMS; i++)
         in[i] = (float)(-1.3 * log((i + 0.5) / TERMS));
-        sum += exp((double)in[i]);
-    }
     usw_scan_args args = {.in = in, .out = out, .n = TERMS, .type = USW_F32, .op = USW_LOGSUMEXP};
     EXPECT(usw_scan(usw_cpu(0), &args) == USW_OK);
-    EXPECT(fabs(out[TERMS - 1] - log(sum)) <= 0x1p-23 * log(sum));
+    sum = 0;
+    for (int i = 0; i < TERMS; i++) {
+        sum += exp((double)in[i]);
+        EXPECT(fabs(out[i] - log(sum)) <= 0x1.01p-24 * log(sum));
+    }
     free(in);
     free(out);
 }
@@ -294,6 +295,79 @@ static void crowded_reals(void)
     free(keys);
     free(sorted);
     free(order);
+}
+
+/* Keys alone must come out as they do with indices, where one value floods them and others tie
+ * with it: in some stretches of the array, and not in others. */
+static void flooded_keys(void)
+{
+    static const float floods[] = {0.0F, -0.0F, NAN, 0.5F};
+    float *keys = random_fractions(ITEMS), *alone = allocate(ITEMS, sizeof *alone);
+    float *expected = allocate(ITEMS, sizeof *expected);
+    int32_t *order = allocate(ITEMS, sizeof *order);
+    for (int form = 0; form < 4 * 2 * 2; form++) {
+        float flood = floods[form / 4];
+        for (int i = 0; i < ITEMS; i++)
+            keys[i] = i % 5003 == 0 ? -flood : scramble(i) % 10 ? flood : (float)(i % 999 - 499.5);
+        usw_sort_args args = {.keys = keys,
+                              .keys_out = expected,
+                              .n = ITEMS,
+                              .key_type = USW_F32,
+                              .indices_out = order,
+                              .index_type = USW_I32,
+                              .bits = form % 2 ? usw_bit_range(20, 31) : (usw_bits){0}};
+        EXPECT(usw_sort(usw_cpu(1), &args) == USW_OK);
+        args.keys = args.keys_out = memcpy(alone, keys, ITEMS * sizeof *keys);
+        args.indices_out = NULL;
+        args.index_type = USW_NO_TYPE;
+        EXPECT(usw_sort(usw_cpu(form / 2 % 2 ? 3 : 1), &args) == USW_OK);
+        EXPECT(same_bytes(alone, expected, ITEMS * sizeof *alone));
+    }
+    free(keys);
+    free(alone);
+    free(expected);
+    free(order);
+}
+
+/* Enough ranges for threads to share their check, which must find what one thread does. */
+static void many_ranges(void)
+{
+    enum { RANGES = 2 * CPU_CHECK_ITEMS, LENGTH = 3, N = (LENGTH + 1) * RANGES };
+    int32_t *begins = allocate(RANGES, sizeof *begins), *ends = allocate(RANGES, sizeof *ends);
+    int32_t *ones = allocate(N, sizeof *ones), *out = allocate(N, sizeof *out);
+    for (int i = 0; i < N; i++)
+        ones[i] = 1;
+    usw_scan_args args = {.in = ones, .out = out, .n = N, .type = USW_I32};
+    args.segments = usw_by_ranges(begins, ends, USW_I32, RANGES);
+    for (int64_t stride = 1; stride < RANGES; stride += RANGES / 2) { /* in order, and not */
+        for (int i = 0; i < RANGES; i++) {
+            begins[i] = (int32_t)(i * stride % RANGES * (LENGTH + 1) + 1);
+            ends[i] = begins[i] + LENGTH;
+        }
+        memset(out, 0, N * sizeof *out);
+        EXPECT(usw_scan(usw_cpu(5), &args) == USW_OK);
+        for (int i = 0; i < N; i++)
+            EXPECT(out[i] == i % (LENGTH + 1));
+        /* Each fault comes before those that are there already. */
+        int32_t faults[][2] = {{N - 2, N - 1},
+                               {begins[RANGES - 1] - 40, begins[RANGES - 1] - 39},
+                               {1, 2},
+                               {5, N + 1},
+                               {-1, 3}};
+        for (int fault = 0; fault < 5; fault++) {
+            int index = RANGES - 2 - fault * (RANGES / 6);
+            begins[index] = faults[fault][0];
+            ends[index] = faults[fault][1];
+            char expected[256];
+            EXPECT(usw_scan(usw_cpu(1), &args) == USW_INVALID);
+            snprintf(expected, sizeof expected, "%s", usw_error());
+            EXPECT(usw_scan(usw_cpu(5), &args) == USW_INVALID && !strcmp(usw_error(), expected));
+        }
+    }
+    free(begins);
+    free(ends);
+    free(ones);
+    free(out);
 }
 
 /* So that a sum cut into calls, each starting from the totals before it, never falls. */
@@ -367,6 +441,7 @@ int main(int argc, char **argv)
         {"same_bits", same_bits},         {"float_modes", float_modes},
         {"accuracy", accuracy},           {"nested_ties", nested_ties},
         {"crowded_reals", crowded_reals}, {"initial_value_comes_last", initial_value_comes_last},
+        {"flooded_keys", flooded_keys},   {"many_ranges", many_ranges},
         {"text_only", text_only},         {"unknown_instruction_set", unknown_instruction_set}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name)) {

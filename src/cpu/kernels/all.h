@@ -13,6 +13,6 @@
     .unzip = unzip, .permute_words = permute_words, .compare_keys = compare_keys,                  \
     .offsets_fall = offsets_fall, .summarise = summarise, .rank = rank, .unrank = unrank,          \
     .scale = scale, .find_falls = find_falls, .sort_words = sort_words, .gather = gather,          \
-    .scatter = scatter, .number = number
+    .scatter = scatter, .sift = sift, .repeat = repeat, .number = number
 
 #endif
