@@ -14,5 +14,7 @@ size_t own_cache_bytes(void)
 #if defined _SC_LEVEL2_CACHE_SIZE && !defined SMALL_TILES
     bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
 #endif
-    return known = bytes > 0 ? bytes : CPU_USUAL_CACHE_BYTES;
+    bytes = bytes > 0 ? bytes : CPU_USUAL_CACHE_BYTES;
+    known = bytes;
+    return bytes;
 }

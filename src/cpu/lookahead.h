@@ -23,18 +23,25 @@ static inline void look_ahead_to(lookahead *ahead, const void *array, size_t ite
     ahead->arrays[ahead->count++].item_bytes = item_bytes;
 }
 
-/* Fetches CACHE_LINE items of each array into the L2 cache. They need not exist. */
-static inline __attribute__((always_inline)) void fetch_ahead(const lookahead *ahead, size_t first)
+static inline __attribute__((always_inline)) void fetch_lines(const char *at, size_t bytes)
+{
+    for (size_t line = 0; line < bytes; line += CACHE_LINE)
+        __builtin_prefetch(at + line, 0, 2);
+}
+
+/* Fetches `count` items of each array into the L2 cache. They need not exist. */
+static inline __attribute__((always_inline)) void fetch_ahead(const lookahead *ahead, size_t first,
+                                                              size_t count)
 {
     for (int i = 0; i < ahead->count; i++) {
-        size_t lines = ahead->arrays[i].item_bytes;
-        const char *at = ahead->arrays[i].at + first * lines;
-        if (lines == 4)
-            for (size_t line = 0; line < 4; line++)
-                __builtin_prefetch(at + line * CACHE_LINE, 0, 2);
+        size_t bytes = ahead->arrays[i].item_bytes;
+        const char *at = ahead->arrays[i].at + first * bytes;
+        if (bytes == 4) /* `count` is a constant, so these two need no loop */
+            fetch_lines(at, count * 4);
+        else if (bytes == 8)
+            fetch_lines(at, count * 8);
         else
-            for (size_t line = 0; line < lines; line++)
-                __builtin_prefetch(at + line * CACHE_LINE, 0, 2);
+            fetch_lines(at, count * bytes);
     }
 }
 

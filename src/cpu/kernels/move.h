@@ -202,7 +202,7 @@ ALWAYS_INLINE void scatter_as(const scatter_job *given, int column, size_t key_b
     char *keys = job.to[KEYS], *others = job.to[column];
     const char *other_source = given->from[column];
     for (size_t first = 0; first < job.count; first += CACHE_LINE) {
-        fetch_ahead(job.ahead, first);
+        fetch_ahead(job.ahead, first, CACHE_LINE);
         size_t end = first + CACHE_LINE < job.count ? first + CACHE_LINE : job.count;
 #pragma GCC unroll 4
         for (size_t i = first; i < end; i++) {

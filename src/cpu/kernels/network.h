@@ -218,7 +218,7 @@ static void merge(vector *work, size_t half, size_t count)
 ALWAYS_INLINE void fetch_up_to(const network_job *job, size_t *fetched, size_t end)
 {
     for (; *fetched < end; *fetched += CACHE_LINE)
-        fetch_ahead(job->ahead, *fetched);
+        fetch_ahead(job->ahead, *fetched, CACHE_LINE);
 }
 
 static void sort_long(const network_job *given, size_t segment, uint32_t begin, size_t *fetched)

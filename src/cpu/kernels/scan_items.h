@@ -224,6 +224,8 @@ ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, bool writes, bool stre
     for (int level = 0; level <= WORD_BITS; level++)
         windows[level] = level < WORD_BITS ? neutral(kind) : carry->vectors;
     for (size_t at = first; at < end; at += step) {
+        if (writes && run->ahead) /* a few at a time, or they would queue up and stall the loop */
+            fetch_ahead(run->ahead, at, step);
         bundle some = {.count = bundle_vectors(kind),
                        .flagged = flagged,
                        .heads = flagged ? pack_flags(run->heads + at, step) : 0};
@@ -275,11 +277,9 @@ ALWAYS_INLINE void scan_strips(algebra kind, bool writes, scan_pass *pass, size_
 {
     const scan_run *run = &pass->run;
     const bool streams = writes && run->stream && end > first + CPU_STRIP_ITEMS;
-    const bool unbroken = is_exact(kind) && !run->heads && !run->ahead && !streams;
+    const bool unbroken = is_exact(kind) && !run->heads && !streams;
     for (size_t strip = first, strip_end; strip < end; strip = strip_end) {
         strip_end = unbroken ? end : usw_min(strip + CPU_STRIP_ITEMS, end);
-        for (size_t at = strip; writes && run->ahead && at < strip_end; at += CACHE_LINE)
-            fetch_ahead(run->ahead, at);
         bool streamed = streams && strip > first; /* a stream reaches back before its vector */
         if (may_have_heads(run, strip, strip_end))
             scan_strip(kind, true, writes, streamed, pass, strip, strip_end, carry);

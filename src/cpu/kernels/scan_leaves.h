@@ -66,9 +66,7 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
 /* The hardware's prefetcher stops at the end of each page. */
 ALWAYS_INLINE void fetch_for_fold(const char *at, size_t bytes)
 {
-    UNROLLED
-    for (size_t line = 0; line < bytes; line += CACHE_LINE)
-        __builtin_prefetch(at + line + CPU_FOLD_AHEAD_BYTES, 0, 2);
+    fetch_lines(at + CPU_FOLD_AHEAD_BYTES, bytes);
 }
 
 ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t first)
