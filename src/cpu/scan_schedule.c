@@ -110,7 +110,8 @@ static const char *item_at(const void *array, int64_t index, size_t bytes)
     return array ? (const char *)array + index * bytes : NULL;
 }
 
-/* While a block is scanned, the thread's next one is fetched, and so is this one's output. */
+/* While a block is scanned, the thread's next one is fetched. So is this one's output, if a later
+ * pass writes it. */
 static void plan_traffic(const scan_state *state, scan_block *block, int64_t next, lookahead *ahead)
 {
     const scan_job *job = state->plan.job;
@@ -119,7 +120,7 @@ static void plan_traffic(const scan_state *state, scan_block *block, int64_t nex
     block->run.ahead = ahead;
     block->run.stream = state->streams && !block->staged;
     ahead->count = 0;
-    if (!block->run.stream && job->out != job->in)
+    if (block->staged && job->out != job->in)
         look_ahead_to(ahead, item_at(job->out, block->items.begin, job->out_bytes), job->out_bytes);
     if (next >= state->blocks)
         return;
@@ -181,8 +182,8 @@ static void scan_share(void *context, int worker, int64_t share)
 {
     scan_state *state = context;
     scan_space space = space_of(state, worker);
-    int64_t first = state->blocks * share / state->threads;
-    int64_t end = state->blocks * (share + 1) / state->threads;
+    item_range tickets = share_of(state->blocks, share, state->threads);
+    int64_t first = tickets.begin, end = tickets.end;
     int64_t headless = end < state->blocks ? fold_share(state, &space, first, end) : end;
     for (int64_t ticket = first; ticket < end; ticket++) {
         scan_block block = block_of(state, ticket);
@@ -202,6 +203,12 @@ static bool suits_shares(const scan_state *state)
     return state->threads > 1 && plan->leaf_starts && plan->reads_directly && !plan->folds_only;
 }
 
+/* Whether the leaves' own loop is all that touches the arrays. */
+static bool takes_one_pass(const scan_plan *plan)
+{
+    return plan->reads_directly && plan->writes_directly && plan->job->segments.cut != USW_BY_KEYS;
+}
+
 void scan_all_blocks(scan_state *state)
 {
     const scan_plan *plan = &state->plan;
@@ -215,10 +222,13 @@ void scan_all_blocks(scan_state *state)
         }
 
     size_t out_bytes = (plan->cut.all.end - plan->cut.all.begin) * job->out_bytes;
-    size_t own_caches = state->threads * own_cache_bytes();
-    bool shares = suits_shares(state) && out_bytes <= own_caches;
-    state->fetches = job->columns == 1 && 4 * out_bytes > (shares ? own_caches : own_cache_bytes());
-    state->streams = job->out != job->in && out_bytes >= CPU_STREAM_BYTES && out_bytes > own_caches;
+    size_t own_bytes = own_cache_bytes();
+    bool cached = out_bytes < CPU_STREAM_BYTES || out_bytes <= state->threads * own_bytes;
+    bool shares = cached && suits_shares(state);
+    /* From a cache, the hardware's prefetcher keeps up with one pass over consecutive blocks. */
+    bool steady = cached && takes_one_pass(plan) && (shares || state->threads == 1);
+    state->fetches = job->columns == 1 && !steady && 4 * out_bytes > own_bytes;
+    state->streams = !cached && job->out != job->in;
     if (shares) /* neighbouring slots have one writer, and fewer lines are quicker to read */
         state->slot_bytes = packed_slot_bytes(plan);
     if (state->threads > 1)

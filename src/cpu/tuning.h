@@ -29,11 +29,11 @@ enum {
     CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 18, 2048),
     CPU_TEAM_SERIAL_SCAN_BYTES = 2 * CPU_BLOCK_BYTES,
     /* A core's L2 cache, where the system does not tell. */
-    CPU_USUAL_CACHE_BYTES = CPU_SIZE(1 << 20, 4096),
+    CPU_USUAL_CACHE_BYTES = CPU_SIZE(1 << 20, 2048),
     /* A fold may be the first to read its items, and fetches two pages ahead. */
     CPU_FOLD_AHEAD_BYTES = 8192,
-    /* An output this large would not stay in cache, so it is written past it. */
-    CPU_STREAM_BYTES = CPU_SIZE(1 << 23, 4096),
+    /* An output this large would not stay in the shared cache, so it is written past it. */
+    CPU_STREAM_BYTES = CPU_SIZE(1 << 25, 4096),
 
     /* The longest segment that the sorting network takes. Its positions leave 20 bits for keys. */
     CPU_TILE_ITEMS = CPU_SIZE(4096, 256),
