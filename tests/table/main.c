@@ -1,5 +1,6 @@
 /* Runs the table of cases on one back end. */
 #include <getopt.h>
+#include <malloc.h>
 #include <omp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -16,17 +17,21 @@ static const char USAGE[] =
     "Runs the cases whose names hold every word, and no word that follows a '!'.\n"
     "  --random N  this many random sorts, and as many scans, in place of the default\n"
     "  --seed S    for the random calls\n"
+    "  --items N   the size of most calls at their largest, in place of the default\n"
+    "  --compiled  random scans on a GPU also draw what must be compiled: some 200 kernels\n"
     "  --huge      the cases of 2^30 items and more, in place of the others\n"
     "  --list      names the cases without running them\n"
     "  --verbose   prints each case's time\n";
 
-enum { MOST_WORKERS = 16, MOST_FAILURES_SHOWN = 40, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
+enum { MOST_WORKERS = 16, MOST_FAILURES_SHOWN = 40, PROGRESS_CASES = 10000 };
+enum { KEPT_BYTES = 32 << 20, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 typedef struct {
     back_end on;
     int random;
     uint64_t seed;
-    bool huge, list, verbose;
+    int64_t items;
+    bool compiled, huge, list, verbose;
     char **words;
 } options;
 
@@ -133,6 +138,8 @@ static void run_case(const test_case *each, machine *host, const options *chosen
             printf("FAILED %s\n    %s\n", each->name, test.failure);
         if (chosen->verbose)
             printf("%8.3f s  %s\n", omp_get_wtime() - start, each->name);
+        if ((so_far->passed + so_far->failed) % PROGRESS_CASES == 0)
+            printf("so far %d passed, %d failed\n", so_far->passed, so_far->failed);
     }
 }
 
@@ -165,6 +172,7 @@ static bool parse(int count, char **arguments, options *chosen)
 {
     static const struct option known[] = {
         {"random", required_argument, NULL, 'r'}, {"seed", required_argument, NULL, 's'},
+        {"items", required_argument, NULL, 'i'},  {"compiled", no_argument, NULL, 'c'},
         {"huge", no_argument, NULL, 'h'},         {"list", no_argument, NULL, 'l'},
         {"verbose", no_argument, NULL, 'v'},      {0}};
     *chosen = (options){.random = -1, .seed = 1};
@@ -172,6 +180,8 @@ static bool parse(int count, char **arguments, options *chosen)
         switch (option) {
         case 'r': chosen->random = (int)strtol(optarg, NULL, 10); break;
         case 's': chosen->seed = strtoull(optarg, NULL, 10); break;
+        case 'i': chosen->items = strtoll(optarg, NULL, 10); break;
+        case 'c': chosen->compiled = true; break;
         case 'h': chosen->huge = true; break;
         case 'l': chosen->list = true; break;
         case 'v': chosen->verbose = true; break;
@@ -190,6 +200,8 @@ static table make_table(const options *chosen)
 {
     table all = {.on = chosen->on};
     set_sizes(&all);
+    if (chosen->items > 0)
+        all.sort_items = all.scan_items = chosen->items;
     if (chosen->huge) {
         add_huge_cases(&all);
         return all;
@@ -204,7 +216,7 @@ static table make_table(const options *chosen)
     add_sorts(&all);
     add_chains(&all);
     add_random_sorts(&all, random, chosen->seed);
-    add_random_scans(&all, random, chosen->seed);
+    add_random_scans(&all, random, chosen->seed, chosen->compiled);
     return all;
 }
 
@@ -221,6 +233,9 @@ int main(int count, char **arguments)
         return chosen.on == ON_GPU ? EXIT_SKIPPED : EXIT_FAILURE;
     }
     catch_endings();
+    /* Otherwise each case maps its arrays afresh, and the threads queue up for the page tables. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
     table all = make_table(&chosen);
     score result = chosen.list ? (score){0} : run_table(&all, &chosen);
     for (int i = 0; i < all.count; i++) {

@@ -310,14 +310,17 @@ static void add_algebras(table *all)
 
 typedef enum { FLAT = 1, SEGMENTED = 2, COLUMNS = 4, OWN_KEYS = 8 } forms;
 
-/* One of each kind that a GPU compiles on first use. That takes a while, so there only the forms
- * listed are run. */
-static void add_compiled(table *all)
+typedef struct {
+    algebra of;
+    unsigned on_gpu; /* compiling takes a while, so there only these forms are run */
+} compiled_kind;
+
+enum { COMPILED_KINDS = 15 };
+
+/* One of each kind that a GPU compiles on first use. */
+static compiled_kind compiled_kind_at(int64_t index)
 {
-    const struct {
-        algebra of;
-        unsigned on_gpu;
-    } kinds[] = {
+    const compiled_kind kinds[COMPILED_KINDS] = {
         {{.custom = MATRIX_2X2}, FLAT | SEGMENTED | COLUMNS},
         {{.custom = SEALED_AFFINE}, FLAT | SEGMENTED},
         {{.custom = MATRIX_4X4}, SEGMENTED},
@@ -334,19 +337,25 @@ static void add_compiled(table *all)
         {{.op = USW_LOGSUMEXP, USW_F32}, SEGMENTED},
         {{.op = USW_SUM, USW_I32}, OWN_KEYS},
     };
+    return kinds[index];
+}
+
+static void add_compiled(table *all)
+{
     begin_group(all, "scan/compiled");
     /* Neighbours need different kernels, so cases that run side by side compile side by side. */
     for (int i = 0; i < 8; i++)
-        for (int k = 0; k < COUNT_OF(kinds); k++)
+        for (int k = 0; k < COMPILED_KINDS; k++)
             for (unsigned form = FLAT; form <= OWN_KEYS; form *= 2) {
-                if (all->on != ON_CPU && !(kinds[k].on_gpu & form))
+                compiled_kind kind = compiled_kind_at(k);
+                if (all->on != ON_CPU && !(kind.on_gpu & form))
                     continue;
                 usw_cut cut = form == FLAT        ? USW_WHOLE
                               : form == OWN_KEYS  ? USW_BY_KEYS
                               : form == SEGMENTED ? (usw_cut)(USW_BY_OFFSETS + (i + i / 4) % 4)
                                                   : (i < 4 ? USW_WHOLE : USW_BY_OFFSETS);
                 int64_t n = all->scan_items / 8 + i;
-                scan_case each = {.with = cut_into(cut, n, ANY_SCALE, n / 3), kinds[k].of};
+                scan_case each = {.with = cut_into(cut, n, ANY_SCALE, n / 3), kind.of};
                 each.with.own_equality = form == OWN_KEYS;
                 each.with.skewed = i % 3 == 1;
                 each.with.in_place = i % 3 == 2;
@@ -369,15 +378,10 @@ void add_scans(table *all)
     add_algebras(all);
 }
 
-static algebra random_algebra(uint64_t *random, back_end on)
+static algebra random_algebra(uint64_t *random, back_end on, bool compiled)
 {
-    const algebra users[] = {{.custom = MATRIX_2X2},
-                             {.custom = SEALED_AFFINE},
-                             {.custom = MATRIX_4X4},
-                             {.custom = MATRIX_2X2, .map = MATRIX_OF_INDEX},
-                             {.out_type = USW_I64, .map = SQUARE_PLUS_INDEX}};
-    if (!random_below(random, 6))
-        return on == ON_CPU ? PICK(random, users) : users[0];
+    if (!random_below(random, compiled ? 3 : 6))
+        return compiled_kind_at(compiled ? random_below(random, COMPILED_KINDS) : 0).of;
     for (;;) {
         algebra of = {.op = (usw_op)random_below(random, USW_LOGSUMEXP + 1)};
         of.type = (usw_type)(1 + random_below(random, USW_C128));
@@ -388,17 +392,20 @@ static algebra random_algebra(uint64_t *random, back_end on)
     }
 }
 
-void add_random_scans(table *all, int count, uint64_t seed)
+void add_random_scans(table *all, int count, uint64_t seed, bool compiled)
 {
     uint64_t *random = &seed;
+    compiled |= all->on == ON_CPU;
     begin_group(all, "scan/random");
     for (int i = 0; i < count; i++) {
         scan_case each = {.with = random_setting(random, &all->scan, all->scan_items)};
-        each.of = random_algebra(random, all->on);
+        each.of = random_algebra(random, all->on, compiled);
         if (!random_below(random, 5)) {
             each.with.cut = USW_BY_KEYS;
             each.with.cut_type = (usw_type)(1 + random_below(random, USW_C128));
             each.with.damage = SOUND;
+            bool few_kernels = all->on == ON_CPU || each.of.custom || each.of.out_type == USW_I64;
+            each.with.own_equality = compiled && few_kernels && !random_below(random, 3);
         }
         each.exclusive = random_below(random, 2);
         each.reverse = !random_below(random, 3);

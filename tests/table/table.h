@@ -54,7 +54,7 @@ void add_float_promises(table *all);
 void add_offsets(table *all);
 void add_chains(table *all);
 void add_random_sorts(table *all, int count, uint64_t seed);
-void add_random_scans(table *all, int count, uint64_t seed);
+void add_random_scans(table *all, int count, uint64_t seed, bool compiled);
 void add_huge_cases(table *all);
 
 #endif
