@@ -2,12 +2,13 @@ if(NOT UPSWEEP_HAS_CUDA)
     return()
 endif()
 
-set(sources contexts.c graphs.c main.c pointers.c scratch.c streams.c support.c)
+set(sources contexts.c graphs.c main.c pointers.c scratch.c soak.c streams.c support.c)
 
-add_executable(streams_simulated ${sources} failures.c mutations.c)
+add_executable(streams_simulated ${sources} failures.c machines.c mutations.c profiler.c)
 target_compile_definitions(streams_simulated PRIVATE SIMULATED)
 target_link_libraries(streams_simulated PRIVATE upsweep_simulated)
-target_link_options(streams_simulated PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
+target_link_options(streams_simulated PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=posix_memalign)
 
 # From the product's objects, because the test of the epoch reaches inside.
 get_property(layers GLOBAL PROPERTY UPSWEEP_LAYERS)
@@ -29,6 +30,11 @@ add_test(NAME driver_failures COMMAND streams_simulated failures)
 if(UPSWEEP_SANITIZERS MATCHES address)
     add_test(NAME kernel_mutations COMMAND streams_simulated mutations)
 endif()
-set_tests_properties(streams_gpu sync_variable_gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
-# One test takes all of the device's memory.
-set_tests_properties(streams_gpu PROPERTIES RUN_SERIAL ON)
+add_test(NAME soak_simulated COMMAND streams_simulated soak 250)
+add_test(NAME soak_gpu COMMAND streams_gpu soak 1000000)
+# With the default of eight hardware queues, a stream could end up waiting behind the hog.
+set_tests_properties(soak_gpu PROPERTIES ENVIRONMENT CUDA_DEVICE_MAX_CONNECTIONS=32)
+set_tests_properties(streams_gpu sync_variable_gpu soak_gpu PROPERTIES SKIP_RETURN_CODE 77
+                                                                       LABELS gpu)
+# These take all of the device's memory, or most of its multiprocessors.
+set_tests_properties(streams_gpu soak_gpu PROPERTIES RUN_SERIAL ON)

@@ -1,8 +1,11 @@
-/* What only a simulated driver can be made to do. Each trial needs a library that has not yet been
- * used, so it runs in a child process, where LeakSanitizer has the last word. */
+/* Each driver call and each host allocation fails in turn. The trials run in child processes, where
+ * LeakSanitizer has the last word. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <upsweep/graph.h>
 
+#include "base/status.h"
 #include "support.h"
 
 enum { NOTHING_FAILED = 3 };
@@ -11,6 +14,9 @@ static int failing_allocation;
 
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t bytes);
+void *__real_realloc(void *memory, size_t bytes);
+char *__real_strdup(const char *text);
+int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 
 static bool allocation_fails(void)
 {
@@ -27,53 +33,26 @@ void *__wrap_calloc(size_t count, size_t bytes)
     return allocation_fails() ? NULL : __real_calloc(count, bytes);
 }
 
-static void no_device(void)
+void *__wrap_realloc(void *memory, size_t bytes)
 {
-    sim_set.devices = 0;
-    REFUSED(usw_sync(usw_cuda(NULL)), USW_NO_DEVICE, "CUDA_VISIBLE_DEVICES");
+    return allocation_fails() ? NULL : __real_realloc(memory, bytes);
 }
 
-static void old_driver(void)
+char *__wrap_strdup(const char *text)
 {
-    sim_set.driver_version = 11080;
-    REFUSED(usw_sync(usw_cuda(NULL)), USW_NO_DEVICE, "supports CUDA 11.8");
+    return allocation_fails() ? NULL : __real_strdup(text);
 }
 
-static void old_chip(void)
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes)
 {
-    sim_set.architecture = 75;
-    REFUSED(usw_sync(usw_cuda(NULL)), USW_NO_DEVICE, "compute capability 7.5");
-}
-
-static void chip_without_kernels(void)
-{
-    sim_set.architecture = 80;
-    REFUSED(usw_preload(usw_cuda(NULL)), USW_NO_DEVICE, "UPSWEEP_CUDA_ARCHITECTURES");
-}
-
-/* Such code does not wait for the kernel before it, even on a chip that could. */
-static void older_code_never_starts_early(void)
-{
-    sim_set.built_for = 80;
-    start_device();
-    run_new_work(SORT, SMALL, NULL);
-    CHECK(sim_count.launches > 0 && sim_count.early_launches == 0);
-}
-
-static void earlier_kernel_crashed(void)
-{
-    start_device();
-    OK(usw_sync(usw_cuda(NULL)));
-    sim_set.failure = CUDA_ERROR_ILLEGAL_ADDRESS;
-    sim_set.failing_call = 1;
-    REFUSED(usw_sync(usw_cuda(NULL)), USW_DEVICE_ERROR, "any earlier kernel");
+    return allocation_fails() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
 }
 
 typedef enum { DIRECT, CAPTURED, NO_CONTEXT, SCENARIOS } scenario;
 
 static struct {
     scenario scenario;
-    int *countdown, nth;
+    int *countdown, nth, tolerated;
 } plan;
 
 /* Only the library's calls count down. */
@@ -90,6 +69,7 @@ static usw_status call_while_failing(const work *job, CUstream stream, int *rema
     return status;
 }
 
+/* On a library that has not yet been used. */
 static void fail_one_call(void)
 {
     start_device();
@@ -132,6 +112,89 @@ static void fail_one_call(void)
     free_work(&job);
 }
 
+/* Whether the call that gave `status` met the failure, and so must be made again. A failed update
+ * of a graph is no error, since the library then instantiates it afresh. */
+static bool met_failure(usw_status status, int *remaining)
+{
+    bool met = *remaining && !*plan.countdown, on_host = plan.countdown == &failing_allocation;
+    *remaining = *plan.countdown;
+    *plan.countdown = 0;
+    CHECK(met || status == USW_OK);
+    CHECK(!met || !on_host || status == USW_NO_MEMORY);
+    CHECK(status == USW_OK || *usw_error());
+    set_error("%s", "");
+    plan.tolerated += met && status == USW_OK;
+    return status != USW_OK;
+}
+
+#define SURVIVES(call)                                                                             \
+    do                                                                                             \
+        *plan.countdown = remaining;                                                               \
+    while (met_failure(call, &remaining))
+
+/* The rest of the interface, on memory that both processors reach. Returns what is left to count.
+ */
+static int tour(usw_queue queue, int32_t *words, int remaining)
+{
+    enum { N = 6, BYTES = N * sizeof *words };
+    int32_t *counts = words, *offsets = counts + N, *keys = offsets + N, *sums = keys + N;
+    int32_t *other_sums = sums + N;
+    memcpy(counts, (int32_t[]){2, 0, 4}, 3 * sizeof *counts);
+    memcpy(keys, (int32_t[]){5, 1, 9, 7, 8, 2}, BYTES);
+    usw_segments segments = usw_by_offsets(offsets, USW_I32, 3);
+    usw_offsets_args cut = {.counts = counts, .offsets = offsets, .n = 3, .type = USW_I32};
+    usw_sort_args sort = {
+        .keys = sums, .keys_out = sums, .n = N, .key_type = USW_I32, .segments = segments};
+    usw_scan_args scan = {.in = sums, .out = sums, .n = N, .type = USW_I32, .segments = segments};
+
+    usw_graph *graph;
+    void *lent;
+    FILE *drawing = fopen("/dev/null", "w");
+    CHECK(drawing);
+    SURVIVES(usw_preload(queue));
+    SURVIVES(usw_alloc(queue, BYTES, &lent));
+    SURVIVES(usw_fill(queue, sums, 0, 2 * (size_t)BYTES));
+    SURVIVES(usw_scan_validate(queue, &scan));
+    SURVIVES(usw_sort_validate(queue, &sort));
+    SURVIVES(usw_graph_create(&graph));
+    SURVIVES(usw_graph_name(graph, "sums", sums, BYTES));
+    SURVIVES(usw_offsets(usw_record(graph), &cut));
+    SURVIVES(usw_copy(usw_record(graph), sums, keys, BYTES));
+    SURVIVES(usw_sort(usw_record(graph), &sort));
+    SURVIVES(usw_scan(usw_record(graph), &scan));
+    SURVIVES(usw_graph_launch(graph, queue));
+    SURVIVES(usw_graph_rebind(graph, "sums", other_sums));
+    SURVIVES(usw_graph_launch(graph, queue));
+    SURVIVES(usw_graph_dot(graph, drawing));
+    SURVIVES(usw_check(queue));
+    SURVIVES(usw_sync(queue));
+    CHECK(memcmp(sums, (int32_t[]){1, 6, 2, 9, 17, 26}, BYTES) == 0);
+    CHECK(memcmp(other_sums, sums, BYTES) == 0 && fclose(drawing) == 0);
+    usw_graph_destroy(graph);
+    OK(usw_free(queue, lent));
+    SURVIVES(usw_trim(queue));
+    return remaining;
+}
+
+static void fail_along_the_tour(void)
+{
+    start_device();
+    int32_t *words;
+    CU(cuMemHostAlloc, (void **)&words, 256, 0);
+    const usw_queue queues[] = {usw_cuda(new_stream()), usw_cpu(1)};
+    bool on_host = plan.countdown == &failing_allocation;
+    for (int i = 0; i < 1 + on_host; i++) {
+        tour(queues[i], words, 0);
+        sim_counters before = sim_count;
+        for (plan.nth = 1; tour(queues[i], words, plan.nth) == 0; plan.nth++)
+            CHECK(sim_count.device_bytes == before.device_bytes &&
+                  sim_count.handles == before.handles);
+        printf("tour %d: stopped at %d, %d tolerated\n", i, plan.nth, plan.tolerated);
+        CHECK(plan.nth > 1 && plan.tolerated <= 1);
+    }
+    CU(cuMemFreeHost, words);
+}
+
 static void fail_each_in_turn(const char *what, int *countdown)
 {
     plan.countdown = countdown;
@@ -145,16 +208,11 @@ static void fail_each_in_turn(const char *what, int *countdown)
         (void)fflush(stdout);
         CHECK(outcome == NOTHING_FAILED && plan.nth > 1);
     }
+    CHECK(in_child(fail_along_the_tour) == 0);
 }
 
 void test_failures(void)
 {
-    CHECK(in_child(no_device) == 0);
-    CHECK(in_child(old_driver) == 0);
-    CHECK(in_child(old_chip) == 0);
-    CHECK(in_child(chip_without_kernels) == 0);
-    CHECK(in_child(older_code_never_starts_early) == 0);
-    CHECK(in_child(earlier_kernel_crashed) == 0);
     fail_each_in_turn("driver calls", &sim_set.failing_call);
     fail_each_in_turn("host allocations", &failing_allocation);
 }

@@ -56,6 +56,7 @@ int main(int argc, char **argv)
 #ifdef SIMULATED
     sim_set.memory_bytes = 64 << 20;
     if (strcmp(group, "failures") == 0) {
+        test_machines();
         test_failures();
         return 0;
     }
@@ -75,11 +76,18 @@ int main(int argc, char **argv)
         test_sync_variable();
         return 0;
     }
+    if (strcmp(group, "soak") == 0) {
+        test_soak(argc > 2 ? strtol(argv[2], NULL, 10) : 0);
+        return 0;
+    }
     RUN(test_first_call);
     test_graphs();
     test_streams();
     test_scratch();
     test_pointers();
+#ifdef SIMULATED
+    RUN(test_profiler);
+#endif
     test_contexts();
     return 0;
 }

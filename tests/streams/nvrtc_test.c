@@ -23,20 +23,23 @@ int main(void)
 {
     enum { UNKNOWN_CHIP = 990 };
     const char *cubin = "\177ELF", *ptx = "//";
+    char *image;
+    driver.version = 11080; /* too old for any NVRTC that would do */
+    int failures = compile_kernel(&(kernel_recipe){.source = "segments.cu"}, 90, &image) !=
+                       USW_COMPILE_ERROR ||
+                   !strstr(usw_error(), "install NVRTC");
     driver.version = CUDA_VERSION;
-    int failures = 0;
     char line[128] = "";
-    for (const embedded_file *image = built_in_images; image->name; image++) {
+    for (const embedded_file *built = built_in_images; built->name; built++) {
         /* One line for each source is enough. */
-        if (*line && strncmp(image->name, line, strlen(line)) == 0)
+        if (*line && strncmp(built->name, line, strlen(line)) == 0)
             continue;
-        (void)snprintf(line, sizeof line, "%s", image->name);
+        (void)snprintf(line, sizeof line, "%s", built->name);
         kernel_recipe recipe = recipe_of_line(line);
         failures += !compiles(&recipe, 80, cubin);
     }
     failures += !compiles(&(kernel_recipe){.source = "segments.cu"}, UNKNOWN_CHIP, ptx);
 
-    char *image;
     kernel_recipe broken = {.source = "user.h",
                             .user_texts = {{"cuda/kernels/user.h", "int x = misspelled;"}}};
     failures += compile_kernel(&broken, 90, &image) != USW_COMPILE_ERROR ||

@@ -118,11 +118,18 @@ work make_work(work_kind kind, int64_t n)
     for (int64_t i = 0; i < n; i++)
         if (kind == MAX_64)
             wide[i] = next_random(&random) * (uint64_t)i;
+        else if (kind == FLOAT_SUM)
+            ((float *)job.expected)[i] = (float)next_random(&random) * 0x1p-32F - 0.5F;
         else
             words[i] = next_random(&random) >> (kind == OFFSETS ? 26 : 0);
     job.in = upload(words, (n + 1) * item_bytes);
     job.out = upload(words, (n + 1) * item_bytes);
 
+    if (kind == FLOAT_SUM) {
+        OK(enqueue(&job, NULL));
+        copy_bytes(job.expected, job.out, job.out_bytes, NULL);
+        return job;
+    }
     if (kind == SORT)
         cut_and_sort(&job, words, &random);
     for (int64_t i = 1; i < n && kind != SORT; i++)
@@ -169,10 +176,12 @@ static usw_status call(const work *job, CUstream stream, size_t *bytes)
     usw_scan_args args = {.in = job->in,
                           .out = job->out,
                           .n = job->n,
-                          .type = job->kind == MAX_64 ? USW_U64 : USW_U32,
-                          .op = job->kind == MAX_64   ? USW_MAX
-                                : job->kind == SUM_32 ? USW_SUM
-                                                      : USW_XOR,
+                          .type = job->kind == MAX_64      ? USW_U64
+                                  : job->kind == FLOAT_SUM ? USW_F32
+                                                           : USW_U32,
+                          .op = job->kind == MAX_64         ? USW_MAX
+                                : job->kind == COMPILED_XOR ? USW_XOR
+                                                            : USW_SUM,
                           .scratch = job->scratch};
     return bytes ? usw_scan_scratch(queue, &args, bytes) : usw_scan(queue, &args);
 }

@@ -27,8 +27,9 @@ void run_test(const char *name, void (*test)(void));
 int in_child(void (*trial)(void));
 void start_device(void);
 
-/* Those before WORK_KINDS have built-in kernels. */
-typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS, COMPILED_XOR } work_kind;
+/* Those before WORK_KINDS have built-in kernels and exact results. A FLOAT_SUM must repeat the bits
+ * that it gave when it was made. */
+typedef enum { SUM_32, MAX_64, OFFSETS, SORT, WORK_KINDS, COMPILED_XOR, FLOAT_SUM } work_kind;
 
 /* One library call, its arrays on the device, and the result that a serial loop gives. */
 typedef struct {
@@ -74,7 +75,10 @@ void test_sync_variable(void);
 void test_scratch(void);
 void test_pointers(void);
 void test_contexts(void);
+void test_profiler(void);
+void test_machines(void);
 void test_failures(void);
 void test_mutations(void);
+void test_soak(long calls);
 
 #endif
