@@ -181,6 +181,31 @@ static void bad_sorts(trial *test, const void *details)
     REFUSED(sort, "but this call needs", args.scratch = (usw_scratch){scratch, bytes - 1});
 }
 
+/* Each is refused before any array is looked at, so these need not be as long as they claim. */
+static void past_the_limits(trial *test, const void *details)
+{
+    (void)details;
+    char *keys = room(test), *other = room(test);
+    {
+        usw_scan_args good = {.in = keys, .out = keys, .n = 1, .type = USW_I32, .columns = 2};
+        REFUSED(scan, "segments.count is 1099511627776 and columns is 2",
+                args.segments = usw_by_offsets(other, USW_I64, USW_MAX_COUNT));
+    }
+    {
+        usw_offsets_args good = {.counts = keys, .offsets = keys, .type = USW_I64};
+        REFUSED(offsets, "[0, 2^40]", args.n = USW_MAX_COUNT + 1);
+    }
+    usw_sort_args good = {.keys = keys, .keys_out = keys, .n = 1, .key_type = USW_U8};
+    REFUSED(sort, "[0, 2^40]", args.n = USW_MAX_COUNT + 1);
+    REFUSED(sort, "indices up to 4294967296", args.n = (1LL << 32) + 1, args.indices_out = other,
+            args.index_type = USW_U32);
+    if (test->host->on == ON_CPU)
+        return;
+    REFUSED(sort, "at most 2^35 items", args.n = (1LL << 35) + 1);
+    REFUSED(sort, "value_bytes is 1073741825", args.values = args.values_out = keys + 1,
+            args.value_bytes = (1 << 30) + 1);
+}
+
 static void bad_queues(trial *test, const void *details)
 {
     (void)details;
@@ -270,6 +295,7 @@ void add_refusals(table *all)
     ADD_FUNCTION(all, bad_scan_arrays);
     ADD_FUNCTION(all, bad_offsets);
     ADD_FUNCTION(all, bad_sorts);
+    ADD_FUNCTION(all, past_the_limits);
     ADD_FUNCTION(all, bad_queues);
     ADD_FUNCTION(all, broken_operator);
     ADD_FUNCTION(all, validation_in_lent_memory);
