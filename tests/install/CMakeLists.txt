@@ -1,4 +1,7 @@
 set(ways exports find_package add_subdirectory)
+if(CMAKE_CXX_COMPILER)
+    list(APPEND ways cpp)
+endif()
 find_program(PKG_CONFIG pkg-config)
 if(PKG_CONFIG)
     list(APPEND ways pkg_config)
@@ -7,11 +10,13 @@ if(PKG_CONFIG)
     endif()
 endif()
 
+set(tools CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND}
+          MPICC=${MPI_C_COMPILER})
 foreach(way ${ways})
     add_test(NAME install_${way}
              COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${way} ${PROJECT_SOURCE_DIR}
                      ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
     # Each install rewrites the build's manifest.
     set_tests_properties(install_${way} PROPERTIES RESOURCE_LOCK install_manifest
-                         ENVIRONMENT "CC=${CMAKE_C_COMPILER};CMAKE=${CMAKE_COMMAND};MPICC=${MPI_C_COMPILER}")
+                         ENVIRONMENT "${tools}")
 endforeach()

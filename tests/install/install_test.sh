@@ -1,6 +1,6 @@
 #!/bin/sh
-# Uses the library from outside the checkout. CC, CMAKE and MPICC name the tools.
-# usage: install_test.sh exports|pkg_config|find_package|add_subdirectory|mpi SOURCE BUILD LIBDIR
+# Uses the library from outside the checkout. CC, CXX, CMAKE and MPICC name the tools.
+# usage: install_test.sh exports|pkg_config|find_package|cpp|add_subdirectory|mpi SOURCE BUILD LIBDIR
 set -eux
 way=$1 source=$2 build=$3
 work=$(mktemp -d)
@@ -30,6 +30,9 @@ exports)
     readelf -d "$lib/libupsweep.so" >dynamic
     grep 'SONAME.*libupsweep\.so\.[0-9]' dynamic
     [ -z "$(grep -E 'NEEDED.*(cuda|nvrtc|stdc\+\+)' dynamic)" ]
+    # It never prints, aborts or exits.
+    nm -D --undefined-only "$lib/libupsweep.so" >imports
+    [ -z "$(grep -Ew 'stdout|stderr|(__)?v?printf(_chk)?|puts|perror|abort|__assert_fail|_?exit' imports)" ]
     ;;
 pkg_config)
     export PKG_CONFIG_PATH="$lib/pkgconfig"
@@ -41,6 +44,13 @@ pkg_config)
     ;;
 find_package)
     with_cmake -DCMAKE_PREFIX_PATH="$work/prefix"
+    ;;
+cpp)
+    cp -R "$source/tests/install/cpp_consumer" .
+    sed -n '/^```cmake$/,/^```$/{/^```/!p}' "$source/docs/building.md" >>cpp_consumer/CMakeLists.txt
+    "$CMAKE" -S cpp_consumer -B out -DCMAKE_PREFIX_PATH="$work/prefix"
+    "$CMAKE" --build out
+    out/app
     ;;
 add_subdirectory)
     # This is also the test of a build with no CUDA toolkit.
