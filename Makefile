@@ -17,7 +17,7 @@ MAKEFLAGS += --no-print-directory
 override FILTER := $(value FILTER)
 export FILTER CSV MATRIX
 
-.PHONY: demo test bench fuzz clean
+.PHONY: demo test bench fuzz coverage clean
 .NOTPARALLEL:
 
 demo:
@@ -49,12 +49,29 @@ bench:
 	$(COMPILE)
 	@sh bench/run.sh $(BUILD)/bin
 
+FUZZ = -max_total_time=$(or $(FUZZ_SECONDS),30) -artifact_prefix=$(BUILD)/
+fuzz: BUILD = build/fuzz
 fuzz:
-	mkdir -p $(BUILD)/corpus
+	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DUPSWEEP_CUB_TESTS=OFF $(CMAKE_FLAGS)
+	$(COMPILE) --target fuzz_arguments
+	mkdir -p $(BUILD)/arguments $(BUILD)/matrices
+	$(BUILD)/bin/fuzz_arguments $(FUZZ) $(BUILD)/arguments
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iexamples \
 	      tests/csr/fuzz_reader.c examples/matrix_market.c -o $(BUILD)/fuzz_reader
-	$(BUILD)/fuzz_reader -max_total_time=$(or $(FUZZ_SECONDS),30) -artifact_prefix=$(BUILD)/ \
-	                     $(BUILD)/corpus tests/csr/seeds
+	$(BUILD)/fuzz_reader $(FUZZ) $(BUILD)/matrices tests/csr/seeds
+
+# Only the tests that link the checked library are counted. What is excluded is the text that they
+# give NVRTC, which has no file.
+coverage: BUILD = build/coverage
+coverage: export OMP_WAIT_POLICY = passive
+coverage:
+	$(CONFIGURE) -DUPSWEEP_SANITIZERS=coverage -DUPSWEEP_CUB_TESTS=OFF $(CMAKE_FLAGS)
+	$(COMPILE) --target table_checked streams_simulated graph_checked mpi_checked
+	find $(BUILD) -name '*.gcda' -delete
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -E '^(simulator|cpp)_' \
+	      -R 'simulat|driver_failures|table_cpu_|graph_cpu|mpi_(cpu_3|mixed)'
+	gcovr --root src --merge-lines --merge-mode-functions separate --fail-under-line 90 \
+	      --gcov-ignore-errors source_not_found --exclude '.*/([a-z_]+|main.c|hog.cu)$$' $(BUILD)
 
 clean:
 	rm -rf build

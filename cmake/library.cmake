@@ -10,11 +10,17 @@ target_compile_options(upsweep_internal INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-f
 set(UPSWEEP_SYSTEM_LIBRARIES OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(upsweep_internal INTERFACE ${UPSWEEP_SYSTEM_LIBRARIES})
 
-set(UPSWEEP_SANITIZERS "address,undefined" CACHE STRING "What the tests are checked with")
+set(UPSWEEP_SANITIZERS "address,undefined" CACHE STRING
+    "What the tests are checked with: sanitizers, or \"coverage\"")
 add_library(upsweep_sanitizers INTERFACE)
+if(UPSWEEP_SANITIZERS STREQUAL "coverage")
+    set(instruments --coverage -fprofile-update=atomic)
+else()
+    set(instruments -fsanitize=${UPSWEEP_SANITIZERS} -fno-sanitize-recover=all)
+endif()
 target_compile_options(upsweep_sanitizers INTERFACE -O1 -g1 -UNDEBUG -fno-omit-frame-pointer
-                       -fsanitize=${UPSWEEP_SANITIZERS} -fno-sanitize-recover=all)
-target_link_options(upsweep_sanitizers INTERFACE -fsanitize=${UPSWEEP_SANITIZERS})
+                       ${instruments})
+target_link_options(upsweep_sanitizers INTERFACE ${instruments})
 
 # The tests' build: small tiles let small inputs reach every path.
 add_library(upsweep_checked INTERFACE)

@@ -1,4 +1,4 @@
-# With Clang: cmake --build build --target fuzz_arguments && build/bin/fuzz_arguments
+# `make fuzz` builds and runs this.
 if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
     return()
 endif()

@@ -18,7 +18,7 @@ enum { MAX_ARGUMENTS = 160, LOG_BYTES = 8192 };
 
 struct _nvrtcProgram {
     uint64_t hash;
-    char folder[PATH_MAX / 2], module[PATH_MAX], log[LOG_BYTES];
+    char folder[PATH_MAX / 2], output[PATH_MAX], module[PATH_MAX], log[LOG_BYTES];
 };
 
 static void mix(nvrtcProgram program, const char *text)
@@ -84,32 +84,29 @@ static bool run_compiler(nvrtcProgram program, const char *const *arguments)
         program->log[fread(program->log, 1, LOG_BYTES - 1, log)] = '\0';
         (void)fclose(log);
     }
-    (void)snprintf(path, sizeof path, "%s/module.so", program->folder);
-    return status == 0 && rename(path, program->module) == 0;
+    return status == 0 && rename(program->output, program->module) == 0;
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *const *options)
 {
-    const char *arguments[MAX_ARGUMENTS] = {COMPILER_COMMAND,
-                                            "-I.",
-                                            "-D_GNU_SOURCE",
-                                            "-Werror=implicit-function-declaration",
-                                            "-fPIC",
-                                            "-shared",
-                                            "-omodule.so",
-                                            "main.c",
-                                            "-lm"};
+    const char *arguments[MAX_ARGUMENTS] = {
+        COMPILER_COMMAND, "-I.",     "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
+        "-fPIC",          "-shared", "main.c",        "-lm"};
     int count = 0;
     while (arguments[count])
         count++;
     /* Only the definitions mean anything to the host compiler. */
-    for (int i = 0; i < numOptions && count + 1 < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < numOptions && count + 3 < MAX_ARGUMENTS; i++)
         if (strncmp(options[i], "--", 2) != 0)
             arguments[count++] = options[i];
     for (int i = 0; i < count; i++)
         mix(prog, arguments[i]);
     mix(prog, DEVICE_HEADERS_HASH);
     (void)snprintf(prog->module, sizeof prog->module, "%s/%016lx.so", CACHE_FOLDER, prog->hash);
+    /* Outside the folder, so that the files which gcov keeps beside it last. */
+    (void)snprintf(prog->output, sizeof prog->output, "%s.so", prog->folder);
+    arguments[count++] = "-o";
+    arguments[count++] = prog->output;
     return access(prog->module, R_OK) == 0 || run_compiler(prog, arguments)
                ? NVRTC_SUCCESS
                : NVRTC_ERROR_COMPILATION;
