@@ -64,10 +64,16 @@ machine open_named_machine(const char *name)
     return open_machine(on);
 }
 
-void close_machine(machine *host)
+void drop_slab(machine *host)
 {
     if (host->slab)
         DRIVER(cuMemFree_v2, (void *), host->slab);
+    host->slab = NULL;
+}
+
+void close_machine(machine *host)
+{
+    drop_slab(host);
     if (host->on != ON_CPU)
         DRIVER(cuStreamDestroy_v2, (void *), host->queue.handle);
 }

@@ -28,6 +28,8 @@ bool start_driver(void);
 machine open_machine(back_end on);
 /* For "cpu", "sim" or "gpu". With no GPU, it ends the program as skipped. */
 machine open_named_machine(const char *name);
+/* From then on each array has an allocation of its own. */
+void drop_slab(machine *host);
 void close_machine(machine *host);
 
 /* Aligned to 256 bytes. A test frees all of its arrays together. */

@@ -19,6 +19,7 @@ static const char USAGE[] =
     "  --seed S    for the random calls\n"
     "  --items N   the size of most calls at their largest, in place of the default\n"
     "  --compiled  random scans on a GPU also draw what must be compiled: some 200 kernels\n"
+    "  --apart     one case at a time, each array in its own allocation: for compute-sanitizer\n"
     "  --huge      the cases of 2^30 items and more, in place of the others\n"
     "  --list      names the cases without running them\n"
     "  --verbose   prints each case's time\n";
@@ -31,7 +32,7 @@ typedef struct {
     int random;
     uint64_t seed;
     int64_t items;
-    bool compiled, huge, list, verbose;
+    bool compiled, apart, huge, list, verbose;
     char **words;
 } options;
 
@@ -147,7 +148,7 @@ static score run_table(const table *all, const options *chosen)
 {
     score so_far = {0};
     /* The reference is what takes the time on a GPU, so there cases run side by side. */
-    bool side_by_side = chosen->on == ON_GPU && !chosen->huge;
+    bool side_by_side = chosen->on == ON_GPU && !chosen->huge && !chosen->apart;
     if (side_by_side) {
 #pragma omp parallel num_threads(usw_min(omp_get_max_threads(), MOST_WORKERS))
         {
@@ -161,6 +162,8 @@ static score run_table(const table *all, const options *chosen)
         return so_far;
     }
     machine host = open_machine(chosen->on);
+    if (chosen->apart)
+        drop_slab(&host);
     for (int i = 0; i < all->count; i++)
         if (is_chosen(&all->cases[i], chosen->words))
             run_case(&all->cases[i], &host, chosen, &so_far);
@@ -170,11 +173,15 @@ static score run_table(const table *all, const options *chosen)
 
 static bool parse(int count, char **arguments, options *chosen)
 {
-    static const struct option known[] = {
-        {"random", required_argument, NULL, 'r'}, {"seed", required_argument, NULL, 's'},
-        {"items", required_argument, NULL, 'i'},  {"compiled", no_argument, NULL, 'c'},
-        {"huge", no_argument, NULL, 'h'},         {"list", no_argument, NULL, 'l'},
-        {"verbose", no_argument, NULL, 'v'},      {0}};
+    static const struct option known[] = {{"random", required_argument, NULL, 'r'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"items", required_argument, NULL, 'i'},
+                                          {"compiled", no_argument, NULL, 'c'},
+                                          {"huge", no_argument, NULL, 'h'},
+                                          {"list", no_argument, NULL, 'l'},
+                                          {"verbose", no_argument, NULL, 'v'},
+                                          {"apart", no_argument, NULL, 'a'},
+                                          {0}};
     *chosen = (options){.random = -1, .seed = 1};
     for (int option; (option = getopt_long(count, arguments, "v", known, NULL)) != -1;) {
         switch (option) {
@@ -182,6 +189,7 @@ static bool parse(int count, char **arguments, options *chosen)
         case 's': chosen->seed = strtoull(optarg, NULL, 10); break;
         case 'i': chosen->items = strtoll(optarg, NULL, 10); break;
         case 'c': chosen->compiled = true; break;
+        case 'a': chosen->apart = true; break;
         case 'h': chosen->huge = true; break;
         case 'l': chosen->list = true; break;
         case 'v': chosen->verbose = true; break;

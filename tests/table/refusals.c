@@ -59,6 +59,7 @@ static void bad_scan_types(trial *test, const void *details)
     REFUSED(scan, "map's item has 8 bytes", args.map = SQUARE_PLUS_INDEX, args.out_type = USW_I32);
     usw_operator custom = *MATRIX_2X2;
     good.custom = &custom;
+    REFUSED(scan, "out_type is USW_I32, but must be left unset", args.out_type = USW_I32);
     REFUSED(scan, "op is 3", args.op = USW_MAX);
     REFUSED(scan, "no identity", args.exclusive = true);
     REFUSED(scan, "decay is set", args.decay = other);

@@ -258,6 +258,21 @@ static void add_fields(table *all)
     }
 }
 
+/* So many short columns that a GPU gives each to one thread. */
+static void add_wide(table *all)
+{
+    const algebra kinds[] = {{.type = USW_U8, .out_type = USW_I64},
+                             {.type = USW_F16, .out_type = USW_F32},
+                             {.type = USW_F32, .decay = true},
+                             {.custom = MATRIX_2X2}};
+    begin_group(all, "scan/wide");
+    for (int i = 0; i < 3 * COUNT_OF(kinds); i++) {
+        setting with = {.n = all->scan_items / 8 * 7, .live = (liveness)(i % 3)};
+        add_scan(all, (scan_case){with, kinds[i / 3], .exclusive = i % 2 == 0, .reverse = i % 4 < 2,
+                                  .totals = TOTALS, .columns = all->scan_items / 8});
+    }
+}
+
 static bool is_allowed(algebra of)
 {
     type_facts in = TYPES[of.type], out = TYPES[of.out_type];
@@ -375,6 +390,7 @@ void add_scans(table *all)
     add_flat(all);
     add_segment_shapes(all);
     add_fields(all);
+    add_wide(all);
     add_algebras(all);
 }
 
