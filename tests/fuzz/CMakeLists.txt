@@ -1,5 +1,5 @@
-# `make fuzz` builds and runs this.
-if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
+# `make fuzz` builds and runs this. ThreadSanitizer would take its counters for races.
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang" OR NOT UPSWEEP_SANITIZERS MATCHES address)
     return()
 endif()
 add_executable(fuzz_arguments EXCLUDE_FROM_ALL arguments.c ../reference/user_code.c)
