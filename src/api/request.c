@@ -103,7 +103,7 @@ usw_status validate(usw_queue queue, const request *work)
     bool scans = work->call != CALL_SORT;
     if (queue.kind == USW_QUEUE_CUDA)
         return scans ? cuda_validate_scan(queue.handle, &work->scan, &work->arrays)
-                     : cuda_check_device_reach(queue.handle, &work->arrays);
+                     : cuda_validate_sort(queue.handle, &work->sort, &work->arrays);
     TRY(cuda_check_host_reach(&work->arrays));
     return scans ? check_cpu_loops(&work->scan) : USW_OK;
 }

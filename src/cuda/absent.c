@@ -101,6 +101,11 @@ usw_status cuda_validate_scan(void *stream, const scan_job *scan, const footprin
     return cuda_scan(stream, scan, arrays);
 }
 
+usw_status cuda_validate_sort(void *stream, const sort_job *job, const footprint *arrays)
+{
+    return cuda_sort(stream, job, arrays);
+}
+
 usw_status cuda_describe(char *name, size_t bytes)
 {
     (void)bytes;

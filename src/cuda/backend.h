@@ -35,6 +35,7 @@ usw_status cuda_alloc(void *stream, size_t bytes, void **memory);
 usw_status cuda_free(void *stream, void *memory);
 /* Checks the arrays, and loads the kernel. */
 usw_status cuda_validate_scan(void *stream, const scan_job *scan, const footprint *arrays);
+usw_status cuda_validate_sort(void *stream, const sort_job *job, const footprint *arrays);
 
 /* The name of the current context's device, or else of device 0. Starts no context. */
 usw_status cuda_describe(char *name, size_t bytes);

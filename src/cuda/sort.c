@@ -209,7 +209,7 @@ static usw_status enqueue_sort(cuda_call *call, const void *request)
     return USW_OK;
 }
 
-usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays)
+static usw_status check_limits(const sort_job *job)
 {
     if (job->n > (int64_t)1 << SORT_LIMIT_BITS)
         return fail(USW_INVALID, "n is %" PRId64 ", but a CUDA queue sorts at most 2^%d items",
@@ -217,5 +217,17 @@ usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays)
     if (job->value_bytes > MAX_VALUE_BYTES)
         return fail(USW_INVALID, "value_bytes is %zu, but a CUDA queue moves at most %d",
                     job->value_bytes, MAX_VALUE_BYTES);
+    return USW_OK;
+}
+
+usw_status cuda_validate_sort(void *stream, const sort_job *job, const footprint *arrays)
+{
+    TRY(check_limits(job));
+    return cuda_check_device_reach(stream, arrays);
+}
+
+usw_status cuda_sort(void *stream, const sort_job *job, const footprint *arrays)
+{
+    TRY(check_limits(job));
     return cuda_run(stream, CALL_SORT, arrays, enqueue_sort, job);
 }

@@ -213,6 +213,25 @@ static void a_long_chain(void)
     CHECK(word_at(STEPS + 1) == 1);
 }
 
+USW_OPERATOR(greater_word, (uint32_t), (*out = *a > *b ? *a : *b;));
+USW_EQUALITY(same_eight, (uint32_t), (return *a / 8 == *b / 8;));
+
+static void user_code_is_copied_when_recorded(void)
+{
+    usw_operator custom = greater_word;
+    usw_equality equality = same_eight;
+    OK(usw_scan(recording, &(usw_scan_args){.in = words,
+                                            .out = words + 16,
+                                            .n = 16,
+                                            .custom = &custom,
+                                            .reverse = true,
+                                            .segments = usw_by_equal_keys(words, &equality)}));
+    explicit_bzero(&custom, sizeof custom);
+    explicit_bzero(&equality, sizeof equality);
+    launch();
+    CHECK(word_at(16) == 7 && word_at(16 + 8) == 15);
+}
+
 void test_order(void)
 {
     RUN(direct_steps);
@@ -220,6 +239,7 @@ void test_order(void)
     RUN(a_writer_waits_for_both_readers);
     RUN(a_step_that_enqueues_nothing_keeps_the_order);
     RUN(a_map_may_read_anything);
+    RUN(user_code_is_copied_when_recorded);
     RUN(sizes_change_through_live);
     RUN(random_graphs);
     RUN(a_long_chain);

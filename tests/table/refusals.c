@@ -203,6 +203,10 @@ static void past_the_limits(trial *test, const void *details)
     if (test->host->on == ON_CPU)
         return;
     REFUSED(sort, "at most 2^35 items", args.n = (1LL << 35) + 1);
+    usw_sort_args too_long = good;
+    too_long.n = (1LL << 35) + 1;
+    EXPECT(test, usw_sort_validate(test->host->queue, &too_long) == USW_INVALID &&
+                     strstr(usw_error(), "at most 2^35 items"));
     REFUSED(sort, "value_bytes is 1073741825", args.values = args.values_out = keys + 1,
             args.value_bytes = (1 << 30) + 1);
 }

@@ -14,6 +14,7 @@ enum {
     SCAN_CROWDED = 1,
     SCAN_STREAM_COLUMNS = 256,
     SCAN_STREAM_ROWS = 40,
+    SCAN_PREFETCH_BYTES = 12 << 10,
     SCAN_LAST_EPOCH = 6,
 };
 #else
@@ -37,6 +38,9 @@ enum {
      * rows, adding them one by one would cost a float sum its accuracy. */
     SCAN_STREAM_COLUMNS = 1 << 16,
     SCAN_STREAM_ROWS = 1024,
+    /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays.
+     * Twice as far if a tile asks only once it has been folded. */
+    SCAN_PREFETCH_BYTES = 4 << 20,
     /* An epoch shares 32 bits with two flags. */
     SCAN_LAST_EPOCH = (1 << 30) - 1,
 };
@@ -44,9 +48,6 @@ enum {
 
 enum {
     SCAN_BLOCKS_PER_SM = 4,
-    /* How far ahead L2 is filled: enough to cover the memory's latency, and no more than stays.
-     * Twice as far if a tile asks only once it has been folded. */
-    SCAN_PREFETCH_BYTES = 4 << 20,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_STREAM_BATCH = 8,
