@@ -112,9 +112,19 @@ static void lay_out_merges(arena *plain, const sort_job *job, sort_args *args)
             arena_take(plain, tiles, args->tile_items / SAMPLE_SPACING * job->key_bytes);
 }
 
+/* Not if only a full tile would spare the launches of a merge. */
+static bool takes_light_tiles(const sort_job *job)
+{
+    int64_t longest = has_lists(job) ? job->n : job->segments.length;
+    return job->key_bytes < 8 && job->n <= LIGHT_ITEMS &&
+           (longest <= LIGHT_TILE || longest > NARROW_TILE);
+}
+
 static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
 {
-    int tile_items = job->key_bytes == 8 ? WIDE_TILE : NARROW_TILE;
+    int tile_items = takes_light_tiles(job) ? LIGHT_TILE
+                     : job->key_bytes == 8  ? WIDE_TILE
+                                            : NARROW_TILE;
     sort_layout layout = {
         .args = {.order = job->order,
                  .first_bit = job->order.mask ? __builtin_ctzll(job->order.mask) : 0,
@@ -148,18 +158,31 @@ static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
     return layout;
 }
 
-size_t cuda_sort_scratch(const sort_job *job)
+static size_t scratch_of(const sort_job *job)
 {
     cuda_scratch counted = {0};
     lay_out_sort(&counted, job);
     return cuda_scratch_bytes(&counted);
 }
 
+/* Light tiles need longer lists, and the size for more items must not be less. */
+size_t cuda_sort_scratch(const sort_job *job)
+{
+    sort_job fewer = *job;
+    fewer.n = usw_min(job->n, LIGHT_ITEMS);
+    if (job->segments.cut == USW_WHOLE)
+        fewer.segments.length = fewer.n;
+    if (job->segments.cut == USW_BY_ROWS)
+        fewer.n = usw_round_down(fewer.n, usw_max(job->segments.length, 1));
+    return usw_max(scratch_of(job), scratch_of(&fewer));
+}
+
 static kernel_recipe keyed_kernel(const sort_job *job, const char *entry)
 {
     return (kernel_recipe){.source = "sort.cu",
                            .entry = entry,
-                           .definitions = {job->key_bytes == 8 ? "KEY_BITS=64" : "KEY_BITS=32"}};
+                           .definitions = {job->key_bytes == 8 ? "KEY_BITS=64" : "KEY_BITS=32",
+                                           takes_light_tiles(job) ? "LIGHT_TILES=1" : NULL}};
 }
 
 static usw_status list_tiles(cuda_call *call, const sort_job *job, const sort_layout *layout)

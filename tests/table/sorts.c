@@ -1,6 +1,7 @@
 /* Generated sorts. */
 #include <string.h>
 
+#include "cuda/kernels/sort_tuning.h"
 #include "sort_keys.h"
 #include "table.h"
 
@@ -178,6 +179,10 @@ static void add_patterns(table *all)
                                       .value_bytes = 4,
                                       .descending = (keys + i) % 3 == 0});
         }
+        add_sort(all, (sort_case){.with = by_offsets(LIGHT_ITEMS, ANY_SCALE, LIGHT_ITEMS / 2),
+                                  types[keys % 2],
+                                  keys,
+                                  .index_type = USW_I64});
         for (int t = 0; t < 3; t++)
             add_sort(all,
                      (sort_case){.with = t % 2 ? (setting){.n = all->sort_items} : all_classes(all),

@@ -1,4 +1,4 @@
-/* The sort's two main kernels, for keys of up to KEY_BITS bits.
+/* The sort's two main kernels, for keys of up to KEY_BITS bits; LIGHT_TILES is for small sorts.
  *
  * Every pass is the same: a block gathers a tile of keys, sorts their positions, and moves the
  * items. The tiles of a merge pass gather a piece from each run, in run order, so the sort stays

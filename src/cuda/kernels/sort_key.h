@@ -8,10 +8,16 @@
 #if KEY_BITS == 32
 typedef uint32_t word;
 typedef float real;
-enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
 #else
 typedef uint64_t word;
 typedef double real;
+#endif
+
+#if defined LIGHT_TILES
+enum { RUN = LIGHT_RUN, TILE = LIGHT_TILE };
+#elif KEY_BITS == 32
+enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
+#else
 enum { RUN = WIDE_RUN, TILE = WIDE_TILE };
 #endif
 

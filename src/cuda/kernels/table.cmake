@@ -2,6 +2,7 @@
 upsweep_kernel(segments.cu)
 upsweep_kernel(sort_plan.cu)
 upsweep_kernel(sort.cu KEY_BITS=32)
+upsweep_kernel(sort.cu KEY_BITS=32 LIGHT_TILES=1)
 upsweep_kernel(sort.cu KEY_BITS=64)
 
 # Sums, and through ranks every minimum and maximum, of every integer and real type.
