@@ -92,7 +92,10 @@ void find_heads(const scan_plan *plan, const scan_space *space, scan_block *bloc
     if (plan->job->reverse) {
         plan->kernels->reverse(space->reversed_borders, heads + 1, 1, rows);
         heads = space->reversed_borders;
+        heads[rows] = 0;
     }
+    /* Vectors read past the end, and what they see there chooses how floats are combined. */
+    memset(heads + rows + 1, 0, CACHE_LINE - 1);
     block->run.lead = find_head(heads, 0, rows);
     block->run.heads = block->run.lead < rows ? heads : NULL;
 }

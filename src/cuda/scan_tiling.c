@@ -132,7 +132,9 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
     int64_t tiles =
         shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : tiles_in_waves(job, rows);
     int64_t peak = tiles * SCAN_THREADS * shorter_run;
-    return peak > 0 && peak < rows ? peak : 0;
+    int64_t fewer_waves = (tiles_in_waves(job, rows) - SCAN_SPREAD_TILES) * SCAN_THREADS *
+                          pack_values(job) * most_packs_in_run(job);
+    return usw_max(usw_max(peak < rows ? peak : 0, fewer_waves), 0);
 }
 
 static int take_shared(int *used, int bytes)

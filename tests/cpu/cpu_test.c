@@ -429,20 +429,58 @@ static void unknown_instruction_set(void)
     EXPECT(!strcmp(usw_describe().instruction_set, "plain"));
 }
 
+/* Negative zeros show whether a step combined an item with the neutral one, or passed it by. */
+static void stale_scratch(void)
+{
+    enum { MOST = 400 };
+    float in[MOST], decay[MOST], out[2][MOST];
+    for (int32_t n = 1; n <= MOST; n++) {
+        for (int i = 0; i < n; i++) {
+            in[i] = -0.0F;
+            decay[i] = scramble(n * MOST + i) >> 40 & 1 ? 1 : -1;
+        }
+        int32_t offsets[] = {0, n};
+        usw_scan_args args = {.in = in,
+                              .n = n,
+                              .type = USW_F32,
+                              .reverse = true,
+                              .decay = decay,
+                              .init = {&(float){0}, USW_F32},
+                              .segments = usw_by_offsets(offsets, USW_I32, 1)};
+        EXPECT(usw_scan_scratch(usw_cpu(1), &args, &args.scratch.bytes) == USW_OK);
+        void *scratch = allocate(1, args.scratch.bytes);
+        for (int stale = 0; stale < 2; stale++) {
+            args.scratch.data = memset(scratch, stale, args.scratch.bytes);
+            args.out = out[stale];
+            EXPECT(usw_scan(usw_cpu(1), &args) == USW_OK);
+        }
+        EXPECT(memcmp((char *)out[0], (char *)out[1], n * sizeof(float)) == 0);
+        free(scratch);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"inside_region", inside_region}, {"inside_nested_region", inside_nested_region},
-        {"many_callers", many_callers},   {"more_threads_than_cores", more_threads_than_cores},
-        {"forked_child", forked_child},   {"out_of_memory", out_of_memory},
-        {"same_bits", same_bits},         {"float_modes", float_modes},
-        {"accuracy", accuracy},           {"nested_ties", nested_ties},
-        {"crowded_reals", crowded_reals}, {"initial_value_comes_last", initial_value_comes_last},
-        {"flooded_keys", flooded_keys},   {"many_ranges", many_ranges},
-        {"text_only", text_only},         {"unknown_instruction_set", unknown_instruction_set}};
+    } cases[] = {{"inside_region", inside_region},
+                 {"inside_nested_region", inside_nested_region},
+                 {"many_callers", many_callers},
+                 {"more_threads_than_cores", more_threads_than_cores},
+                 {"forked_child", forked_child},
+                 {"out_of_memory", out_of_memory},
+                 {"same_bits", same_bits},
+                 {"float_modes", float_modes},
+                 {"accuracy", accuracy},
+                 {"nested_ties", nested_ties},
+                 {"crowded_reals", crowded_reals},
+                 {"initial_value_comes_last", initial_value_comes_last},
+                 {"flooded_keys", flooded_keys},
+                 {"many_ranges", many_ranges},
+                 {"stale_scratch", stale_scratch},
+                 {"text_only", text_only},
+                 {"unknown_instruction_set", unknown_instruction_set}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name)) {
             cases[i].run();

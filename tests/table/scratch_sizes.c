@@ -129,6 +129,9 @@ void add_scratch_sizes(table *all)
         add_query(all,
                   (query_case){.length = 1, .type = USW_F32, .columns = columns, .decays = true});
     }
+    /* Rows that divide only some tiles: those need no states, and so less than fewer items do. */
+    for (int64_t length = 3; length <= 7; length += 2)
+        add_query(all, (query_case){.cut = USW_BY_ROWS, length, USW_F32, .decays = true});
     for (usw_cut cut = USW_WHOLE; cut <= USW_BY_KEYS; cut++)
         for (int64_t length = 2; length <= (cut == USW_WHOLE ? 2 : 200000); length *= 100000)
             for (int t = 0; t < COUNT_OF(types); t++) {
