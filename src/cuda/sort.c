@@ -117,14 +117,12 @@ static bool takes_light_tiles(const sort_job *job)
 {
     int64_t longest = has_lists(job) ? job->n : job->segments.length;
     return job->key_bytes < 8 && job->n <= LIGHT_ITEMS &&
-           (longest <= LIGHT_TILE || longest > NARROW_TILE);
+           (longest <= WIDE_TILE || longest > NARROW_TILE);
 }
 
 static sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
 {
-    int tile_items = takes_light_tiles(job) ? LIGHT_TILE
-                     : job->key_bytes == 8  ? WIDE_TILE
-                                            : NARROW_TILE;
+    int tile_items = job->key_bytes == 8 || takes_light_tiles(job) ? WIDE_TILE : NARROW_TILE;
     sort_layout layout = {
         .args = {.order = job->order,
                  .first_bit = job->order.mask ? __builtin_ctzll(job->order.mask) : 0,

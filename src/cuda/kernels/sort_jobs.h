@@ -156,6 +156,7 @@ DEVICE void prepare_next_job(const sort_args *args, tile_memory *memory)
         described = describe_job(args, memory, id);
         id = warp_read(ticket, 0);
     }
+    sync_warp();
     if (lane_index() == 0)
         memory->ticket = id;
 }

@@ -13,12 +13,10 @@ typedef uint64_t word;
 typedef double real;
 #endif
 
-#if defined LIGHT_TILES
-enum { RUN = LIGHT_RUN, TILE = LIGHT_TILE };
-#elif KEY_BITS == 32
-enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
-#else
+#if KEY_BITS == 64 || defined LIGHT_TILES
 enum { RUN = WIDE_RUN, TILE = WIDE_TILE };
+#else
+enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
 #endif
 
 #define WORD_MAX ((word)-1)

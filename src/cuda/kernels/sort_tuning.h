@@ -13,11 +13,9 @@ enum {
     NARROW_TILE = 8192,
     WIDE_RUN = 9,
     WIDE_TILE = 4576,
-    /* A sort of narrow keys that cannot fill the chip is bound by one tile's latency, so up to this
-     * many items it takes lighter tiles. */
-    LIGHT_ITEMS = 160000,
-    LIGHT_RUN = 5,
-    LIGHT_TILE = 2528,
+    /* A sort that cannot fill the chip is bound by one tile's latency. So up to this many items,
+     * narrow keys take the lighter tiles of wide ones. */
+    LIGHT_ITEMS = 300000,
     /* Runs merged in one pass. With more, a tile would gather pieces shorter than a cache line. */
     MAX_FAN_IN = 128,
     /* A small sort is spread over this many tiles, unless they would be smaller than the least. */
@@ -42,8 +40,6 @@ enum {
     WIDE_RUN = 3,
     WIDE_TILE = 160,
     LIGHT_ITEMS = 2500,
-    LIGHT_RUN = 3,
-    LIGHT_TILE = 128,
     MAX_FAN_IN = 34,
     LEAST_WINDOWS = 4,
     LEAST_WINDOW_ITEMS = 64,
