@@ -1,4 +1,4 @@
-add_executable(cpu_test cpu_test.c)
+add_executable(cpu_test cpu_test.c floats.c)
 target_link_libraries(cpu_test PRIVATE upsweep::upsweep upsweep_internal)
 
 foreach(case inside_region inside_nested_region many_callers more_threads_than_cores forked_child

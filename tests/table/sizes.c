@@ -46,8 +46,8 @@ static thresholds sort_thresholds(back_end on)
     /* On a real GPU only the huge cases reach a third level of merging. */
     int64_t third_level = on == ON_SIMULATOR ? WIDE_TILE * MAX_FAN_IN * MAX_FAN_IN : 0;
     return LIST(NARROW_RUN, WARP, LEAST_WINDOW_ITEMS, WIDE_TILE * WINDOW_EIGHTHS / 8, WIDE_TILE,
-                NARROW_TILE * WINDOW_EIGHTHS / 8, NARROW_TILE, 2 * NARROW_TILE, LIGHT_TILE,
-                LIGHT_ITEMS, WIDE_TILE * MAX_FAN_IN, NARROW_TILE * MAX_FAN_IN, third_level);
+                NARROW_TILE * WINDOW_EIGHTHS / 8, NARROW_TILE, 2 * NARROW_TILE, LIGHT_ITEMS,
+                WIDE_TILE * MAX_FAN_IN, NARROW_TILE * MAX_FAN_IN, third_level);
 }
 
 void set_sizes(table *all)
@@ -58,7 +58,7 @@ void set_sizes(table *all)
     all->sort_items = 24000;
     all->scan_items = 50000;
 #else
-    all->sort_items = all->on == ON_GPU ? 400000 : 100000;
+    all->sort_items = all->on == ON_GPU ? 2 * LIGHT_ITEMS + 20000 : 100000;
     all->scan_items = all->on == ON_GPU ? 600000 : 300000;
 #endif
 }
