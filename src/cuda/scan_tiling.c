@@ -132,9 +132,11 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
     int64_t tiles =
         shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : tiles_in_waves(job, rows);
     int64_t peak = tiles * SCAN_THREADS * shorter_run;
-    int64_t fewer_waves = (tiles_in_waves(job, rows) - SCAN_SPREAD_TILES) * SCAN_THREADS *
-                          pack_values(job) * most_packs_in_run(job);
-    return usw_max(usw_max(peak < rows ? peak : 0, fewer_waves), 0);
+    /* With more waves than a run has packs, runs are always at their longest. */
+    int most = most_packs_in_run(job);
+    int64_t waves = usw_min(tiles_in_waves(job, rows) / SCAN_SPREAD_TILES - 1, most);
+    int64_t in_fewer_waves = waves * SCAN_SPREAD_TILES * SCAN_THREADS * pack_values(job) * most;
+    return usw_max(usw_max(peak < rows ? peak : 0, in_fewer_waves), 0);
 }
 
 static int take_shared(int *used, int bytes)
