@@ -33,13 +33,19 @@ $(VENV)/ready: tests/python/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
+CAN_BUILD_PACKAGE = import ensurepip, os, sys, sysconfig; assert sys.version_info >= (3, 11); \
+                    os.stat(sysconfig.get_path("include") + "/Python.h")
+WITH_PYTHON := $(shell $(PYTHON) -c '$(CAN_BUILD_PACKAGE)' 2>/dev/null && echo yes)
+
 # Tests share the cores, so their idle threads must sleep rather than spin.
 test: export OMP_WAIT_POLICY = passive
-test: $(VENV)/ready
-	$(CONFIGURE) -DUPSWEEP_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS)
+test: $(if $(WITH_PYTHON),$(VENV)/ready)
+	$(CONFIGURE) -DUPSWEEP_PYTHON=$(if $(WITH_PYTHON),ON -DPython_EXECUTABLE=$(VENV)/bin/python,OFF) \
+	             $(CMAKE_FLAGS)
 	$(COMPILE)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	@$(BUILD)/bin/graphblas_cumsum | grep '^Running on'
+	@$(if $(WITH_PYTHON),,echo 'The Python tests need Python 3.11 with its headers and venv.')
 
 # With no GPU to run on, the GPU's benchmarks are not worth their minutes of compiling.
 bench: BUILD = build/bench
