@@ -13,16 +13,16 @@ static void expect_stable_sort(int threads, const uint64_t *keys, int64_t n)
 {
     uint64_t *sorted = allocate(n, sizeof *sorted);
     uint32_t *order = allocate(n, sizeof *order);
-    EXPECT(usw_sort(usw_cpu(threads), &(usw_sort_args){.keys = keys,
-                                                       .keys_out = sorted,
-                                                       .n = n,
-                                                       .key_type = USW_U64,
-                                                       .indices_out = order,
-                                                       .index_type = USW_U32}) == USW_OK);
+    CHECK(usw_sort(usw_cpu(threads), &(usw_sort_args){.keys = keys,
+                                                      .keys_out = sorted,
+                                                      .n = n,
+                                                      .key_type = USW_U64,
+                                                      .indices_out = order,
+                                                      .index_type = USW_U32}) == USW_OK);
     for (int64_t i = 0; i < n; i++) {
-        EXPECT(order[i] < n && sorted[i] == keys[order[i]]);
-        EXPECT(i == 0 || sorted[i - 1] < sorted[i] ||
-               (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
+        CHECK(order[i] < n && sorted[i] == keys[order[i]]);
+        CHECK(i == 0 || sorted[i - 1] < sorted[i] ||
+              (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
     }
     free(sorted);
     free(order);
@@ -33,10 +33,10 @@ static void scan_and_sort(int threads, uint64_t seed)
     uint64_t *items = allocate(ITEMS, sizeof *items), *sums = allocate(ITEMS, sizeof *sums);
     for (int i = 0; i < ITEMS; i++)
         items[i] = scramble(seed * ITEMS + i) % 100000;
-    EXPECT(usw_inclusive_sum(usw_cpu(threads), items, sums, ITEMS) == USW_OK);
+    CHECK(usw_inclusive_sum(usw_cpu(threads), items, sums, ITEMS) == USW_OK);
     for (uint64_t i = 0, sum = 0; i < ITEMS; i++) {
         sum += items[i];
-        EXPECT(sums[i] == sum);
+        CHECK(sums[i] == sum);
     }
     expect_stable_sort(threads, items, ITEMS);
     free(items);
@@ -66,7 +66,7 @@ static void *call_and_trim(void *seed)
 {
     for (int threads = 1; threads <= 2; threads++) {
         scan_and_sort(threads, *(int *)seed);
-        EXPECT(usw_trim(usw_cpu(0)) == USW_OK);
+        CHECK(usw_trim(usw_cpu(0)) == USW_OK);
     }
     return NULL;
 }
@@ -78,10 +78,10 @@ static void many_callers(void)
     int seeds[CALLERS];
     for (int i = 0; i < CALLERS; i++) {
         seeds[i] = i;
-        EXPECT(pthread_create(&callers[i], NULL, call_and_trim, &seeds[i]) == 0);
+        CHECK(pthread_create(&callers[i], NULL, call_and_trim, &seeds[i]) == 0);
     }
     for (int i = 0; i < CALLERS; i++)
-        EXPECT(pthread_join(callers[i], NULL) == 0);
+        CHECK(pthread_join(callers[i], NULL) == 0);
 }
 
 static void more_threads_than_cores(void)
@@ -100,7 +100,7 @@ static void forked_child(void)
         exit(EXIT_SUCCESS);
     }
     int status;
-    EXPECT(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
     scan_and_sort(4, 2);
 }
 
@@ -114,17 +114,17 @@ static void out_of_memory(void)
     usw_scan_args scan = {.in = keys, .out = keys, .n = KEYS, .type = USW_U32};
 
     struct rlimit usual;
-    EXPECT(getrlimit(RLIMIT_DATA, &usual) == 0);
-    EXPECT(setrlimit(RLIMIT_DATA, &(struct rlimit){4096, usual.rlim_max}) == 0);
+    CHECK(getrlimit(RLIMIT_DATA, &usual) == 0);
+    CHECK(setrlimit(RLIMIT_DATA, &(struct rlimit){4096, usual.rlim_max}) == 0);
     usw_status sorted = usw_sort(usw_cpu(1), &sort), scanned = usw_scan(usw_cpu(16), &scan);
-    EXPECT(setrlimit(RLIMIT_DATA, &usual) == 0);
+    CHECK(setrlimit(RLIMIT_DATA, &usual) == 0);
 
-    EXPECT(sorted == USW_NO_MEMORY && scanned == USW_NO_MEMORY && strstr(usw_error(), "bytes"));
+    CHECK(sorted == USW_NO_MEMORY && scanned == USW_NO_MEMORY && strstr(usw_error(), "bytes"));
     for (uint32_t i = 0; i < KEYS; i++)
-        EXPECT(keys[i] == KEYS - i);
-    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_OK);
+        CHECK(keys[i] == KEYS - i);
+    CHECK(usw_sort(usw_cpu(0), &sort) == USW_OK);
     for (uint32_t i = 0; i < KEYS; i++)
-        EXPECT(keys[i] == i + 1);
+        CHECK(keys[i] == i + 1);
     free(keys);
 }
 
@@ -159,18 +159,18 @@ static void crowded_reals(void)
         for (int i = 0; i < N; i++)
             keys[i] = i % 1000 < 2 ? (i % 2 ? outlier : -outlier)
                                    : ((double)(scramble(i) % 20001) / 10000 - 1) * sizes[form / 16];
-        EXPECT(usw_sort(usw_cpu(2), &(usw_sort_args){.keys = keys,
-                                                     .keys_out = sorted,
-                                                     .n = N,
-                                                     .key_type = USW_F64,
-                                                     .indices_out = order,
-                                                     .index_type = USW_I32,
-                                                     .descending = direction < 0,
-                                                     .segments = usw_by_rows(length)}) == USW_OK);
+        CHECK(usw_sort(usw_cpu(2), &(usw_sort_args){.keys = keys,
+                                                    .keys_out = sorted,
+                                                    .n = N,
+                                                    .key_type = USW_F64,
+                                                    .indices_out = order,
+                                                    .index_type = USW_I32,
+                                                    .descending = direction < 0,
+                                                    .segments = usw_by_rows(length)}) == USW_OK);
         for (int i = 0; i < N; i++) {
-            EXPECT(order[i] / length == i / length && sorted[i] == keys[order[i]]);
-            EXPECT(i % length == 0 || direction * sorted[i - 1] < direction * sorted[i] ||
-                   (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
+            CHECK(order[i] / length == i / length && sorted[i] == keys[order[i]]);
+            CHECK(i % length == 0 || direction * sorted[i - 1] < direction * sorted[i] ||
+                  (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
         }
     }
     free(keys);
@@ -197,12 +197,12 @@ static void flooded_keys(void)
                               .indices_out = order,
                               .index_type = USW_I32,
                               .bits = form % 2 ? usw_bit_range(20, 31) : (usw_bits){0}};
-        EXPECT(usw_sort(usw_cpu(1), &args) == USW_OK);
+        CHECK(usw_sort(usw_cpu(1), &args) == USW_OK);
         args.keys = args.keys_out = memcpy(alone, keys, ITEMS * sizeof *keys);
         args.indices_out = NULL;
         args.index_type = USW_NO_TYPE;
-        EXPECT(usw_sort(usw_cpu(form / 2 % 2 ? 3 : 1), &args) == USW_OK);
-        EXPECT(same_bytes(alone, expected, ITEMS * sizeof *alone));
+        CHECK(usw_sort(usw_cpu(form / 2 % 2 ? 3 : 1), &args) == USW_OK);
+        CHECK(same_bytes(alone, expected, ITEMS * sizeof *alone));
     }
     free(keys);
     free(alone);
@@ -226,9 +226,9 @@ static void many_ranges(void)
             ends[i] = begins[i] + LENGTH;
         }
         memset(out, 0, N * sizeof *out);
-        EXPECT(usw_scan(usw_cpu(5), &args) == USW_OK);
+        CHECK(usw_scan(usw_cpu(5), &args) == USW_OK);
         for (int i = 0; i < N; i++)
-            EXPECT(out[i] == i % (LENGTH + 1));
+            CHECK(out[i] == i % (LENGTH + 1));
         /* Each fault comes before those that are there already. */
         int32_t faults[][2] = {{N - 2, N - 1},
                                {begins[RANGES - 1] - 40, begins[RANGES - 1] - 39},
@@ -240,9 +240,9 @@ static void many_ranges(void)
             begins[index] = faults[fault][0];
             ends[index] = faults[fault][1];
             char expected[256];
-            EXPECT(usw_scan(usw_cpu(1), &args) == USW_INVALID);
+            CHECK(usw_scan(usw_cpu(1), &args) == USW_INVALID);
             snprintf(expected, sizeof expected, "%s", usw_error());
-            EXPECT(usw_scan(usw_cpu(5), &args) == USW_INVALID && !strcmp(usw_error(), expected));
+            CHECK(usw_scan(usw_cpu(5), &args) == USW_INVALID && !strcmp(usw_error(), expected));
         }
     }
     free(begins);
@@ -269,8 +269,8 @@ static void text_only(void)
         args.in = in;
         args.out = out;
         args.n = 2;
-        EXPECT(usw_scan(usw_cpu(0), &args) == USW_INVALID && strstr(usw_error(), cases[i].advice));
-        EXPECT(out[0] == 7 && out[1] == 7);
+        CHECK(usw_scan(usw_cpu(0), &args) == USW_INVALID && strstr(usw_error(), cases[i].advice));
+        CHECK(out[0] == 7 && out[1] == 7);
     }
 }
 
@@ -278,13 +278,13 @@ static void unknown_instruction_set(void)
 {
     int items[] = {2, 1};
     usw_sort_args sort = {.keys = items, .keys_out = items, .n = 2, .key_type = USW_I32};
-    EXPECT(setenv("UPSWEEP_ISA", "mmx", 1) == 0);
-    EXPECT(usw_inclusive_sum(usw_cpu(0), items, items, 2) == USW_INVALID);
-    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_INVALID && strstr(usw_error(), "\"mmx\""));
-    EXPECT(items[0] == 2 && items[1] == 1);
-    EXPECT(setenv("UPSWEEP_ISA", "plain", 1) == 0);
-    EXPECT(usw_sort(usw_cpu(0), &sort) == USW_OK && items[0] == 1);
-    EXPECT(!strcmp(usw_describe().instruction_set, "plain"));
+    CHECK(setenv("UPSWEEP_ISA", "mmx", 1) == 0);
+    CHECK(usw_inclusive_sum(usw_cpu(0), items, items, 2) == USW_INVALID);
+    CHECK(usw_sort(usw_cpu(0), &sort) == USW_INVALID && strstr(usw_error(), "\"mmx\""));
+    CHECK(items[0] == 2 && items[1] == 1);
+    CHECK(setenv("UPSWEEP_ISA", "plain", 1) == 0);
+    CHECK(usw_sort(usw_cpu(0), &sort) == USW_OK && items[0] == 1);
+    CHECK(!strcmp(usw_describe().instruction_set, "plain"));
 }
 
 int main(int argc, char **argv)

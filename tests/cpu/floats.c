@@ -17,13 +17,13 @@ void same_bits(void)
         usw_scan_args args = {.in = in, .out = first, .n = N, .type = USW_F32};
         args.exclusive = form % 2;
         args.segments = form < 2 ? (usw_segments){0} : usw_by_rows(N / 8);
-        EXPECT(usw_scan(usw_cpu(1), &args) == USW_OK);
+        CHECK(usw_scan(usw_cpu(1), &args) == USW_OK);
         for (int shift = 1 + form; shift <= 16; shift += 4) {
             args.out = out + shift;
             out[shift - 1] = out[shift + N] = -1;
-            EXPECT(usw_scan(usw_cpu(shift), &args) == USW_OK);
-            EXPECT(same_bytes(out + shift, first, N * sizeof *first));
-            EXPECT(out[shift - 1] == -1 && out[shift + N] == -1);
+            CHECK(usw_scan(usw_cpu(shift), &args) == USW_OK);
+            CHECK(same_bytes(out + shift, first, N * sizeof *first));
+            CHECK(out[shift - 1] == -1 && out[shift + N] == -1);
         }
     }
     free(in);
@@ -36,15 +36,15 @@ void float_modes(void)
 {
     float *in = random_fractions(ITEMS), *nearest = allocate(ITEMS, sizeof *nearest);
     float *alone = allocate(ITEMS, sizeof *alone), *shared = allocate(ITEMS, sizeof *shared);
-    EXPECT(usw_inclusive_sum(usw_cpu(3), in, nearest, ITEMS) == USW_OK);
-    EXPECT(fesetround(FE_UPWARD) == 0);
-    EXPECT(usw_inclusive_sum(usw_cpu(1), in, alone, ITEMS) == USW_OK);
-    EXPECT(usw_inclusive_sum(usw_cpu(3), in, shared, ITEMS) == USW_OK);
-    EXPECT(fegetround() == FE_UPWARD && fesetround(FE_TONEAREST) == 0);
-    EXPECT(!same_bytes(alone, nearest, ITEMS * sizeof *alone));
-    EXPECT(same_bytes(alone, shared, ITEMS * sizeof *alone));
+    CHECK(usw_inclusive_sum(usw_cpu(3), in, nearest, ITEMS) == USW_OK);
+    CHECK(fesetround(FE_UPWARD) == 0);
+    CHECK(usw_inclusive_sum(usw_cpu(1), in, alone, ITEMS) == USW_OK);
+    CHECK(usw_inclusive_sum(usw_cpu(3), in, shared, ITEMS) == USW_OK);
+    CHECK(fegetround() == FE_UPWARD && fesetround(FE_TONEAREST) == 0);
+    CHECK(!same_bytes(alone, nearest, ITEMS * sizeof *alone));
+    CHECK(same_bytes(alone, shared, ITEMS * sizeof *alone));
 #pragma omp parallel num_threads(3)
-    EXPECT(fegetround() == FE_TONEAREST);
+    CHECK(fegetround() == FE_TONEAREST);
     free(in);
     free(nearest);
     free(alone);
@@ -56,22 +56,22 @@ void accuracy(void)
     enum { N = 1 << 24, TERMS = 128256 };
     float *in = random_fractions(N), *out = allocate(N, sizeof *out);
     /* The sums of these fractions are exact in a double. */
-    EXPECT(usw_inclusive_sum(usw_cpu(0), in, out, N) == USW_OK);
+    CHECK(usw_inclusive_sum(usw_cpu(0), in, out, N) == USW_OK);
     double sum = 0;
     for (int i = 0; i < N; i++) {
         sum += in[i];
-        EXPECT(fabs(out[i] - sum) <= 6 * 0x1p-24 * sum);
+        CHECK(fabs(out[i] - sum) <= 6 * 0x1p-24 * sum);
     }
 
     /* A long tail of terms that are each too small to move a float. */
     for (int i = 0; i < TERMS; i++)
         in[i] = (float)(-1.3 * log((i + 0.5) / TERMS));
     usw_scan_args args = {.in = in, .out = out, .n = TERMS, .type = USW_F32, .op = USW_LOGSUMEXP};
-    EXPECT(usw_scan(usw_cpu(0), &args) == USW_OK);
+    CHECK(usw_scan(usw_cpu(0), &args) == USW_OK);
     sum = 0;
     for (int i = 0; i < TERMS; i++) {
         sum += exp((double)in[i]);
-        EXPECT(fabs(out[i] - log(sum)) <= 0x1.01p-24 * log(sum));
+        CHECK(fabs(out[i] - log(sum)) <= 0x1.01p-24 * log(sum));
     }
     free(in);
     free(out);
@@ -83,18 +83,18 @@ void initial_value_comes_last(void)
     float *in = random_fractions(ITEMS), *plain = allocate(ITEMS, sizeof *plain);
     float *out = allocate(ITEMS, sizeof *out), init = 12345.678F, total = 0;
     usw_scan_args args = {.in = in, .out = plain, .n = ITEMS, .type = USW_F32};
-    EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK);
+    CHECK(usw_scan(usw_cpu(2), &args) == USW_OK);
     args.inits = &init;
     args.out = out;
     for (int exclusive = 0; exclusive < 2; exclusive++) {
         args.exclusive = exclusive;
-        EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK);
+        CHECK(usw_scan(usw_cpu(2), &args) == USW_OK);
         for (int i = 0; i < ITEMS; i++)
-            EXPECT(out[i] == init + (i < exclusive ? 0 : plain[i - exclusive]));
+            CHECK(out[i] == init + (i < exclusive ? 0 : plain[i - exclusive]));
     }
     args.out = NULL;
     args.totals = &total;
-    EXPECT(usw_scan(usw_cpu(2), &args) == USW_OK && total == init + plain[ITEMS - 1]);
+    CHECK(usw_scan(usw_cpu(2), &args) == USW_OK && total == init + plain[ITEMS - 1]);
     free(in);
     free(plain);
     free(out);
@@ -118,14 +118,14 @@ void stale_scratch(void)
                               .decay = decay,
                               .init = {&(float){0}, USW_F32},
                               .segments = usw_by_offsets(offsets, USW_I32, 1)};
-        EXPECT(usw_scan_scratch(usw_cpu(1), &args, &args.scratch.bytes) == USW_OK);
+        CHECK(usw_scan_scratch(usw_cpu(1), &args, &args.scratch.bytes) == USW_OK);
         void *scratch = allocate(1, args.scratch.bytes);
         for (int stale = 0; stale < 2; stale++) {
             args.scratch.data = memset(scratch, stale, args.scratch.bytes);
             args.out = out[stale];
-            EXPECT(usw_scan(usw_cpu(1), &args) == USW_OK);
+            CHECK(usw_scan(usw_cpu(1), &args) == USW_OK);
         }
-        EXPECT(same_bytes(out[0], out[1], n * sizeof(float)));
+        CHECK(same_bytes(out[0], out[1], n * sizeof(float)));
         free(scratch);
     }
 }

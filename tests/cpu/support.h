@@ -2,32 +2,17 @@
 #ifndef UPSWEEP_TESTS_CPU_SUPPORT_H
 #define UPSWEEP_TESTS_CPU_SUPPORT_H
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <upsweep.h>
-
+#include "checks.h"
 #include "cpu/tuning.h"
-
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
 
 /* Enough to wake threads, and not a whole number of anything. */
 enum { ITEMS = CPU_TEAM_SCAN_BYTES / 2 + 12345 };
 
-static inline void expect(bool holds, const char *condition, int line)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "line %d: %s is false; the last error was \"%s\"\n", line, condition,
-            usw_error());
-    exit(EXIT_FAILURE);
-}
-
 static inline void *allocate(int64_t count, size_t bytes)
 {
-    EXPECT(count > 0 && bytes > 0);
+    CHECK(count > 0 && bytes > 0);
     void *memory = calloc(count, bytes);
-    EXPECT(memory);
+    CHECK(memory);
     return memory;
 }
 

@@ -37,12 +37,17 @@ static void chip_without_kernels(void)
     REFUSED(usw_preload(usw_cuda(NULL)), USW_NO_DEVICE, "UPSWEEP_CUDA_ARCHITECTURES");
 }
 
-static void ptx_newer_than_the_driver(void)
+static void start_then_fail_with(CUresult failure)
 {
     start_device();
     OK(usw_sync(usw_cuda(NULL)));
-    sim_set.failure = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    sim_set.failure = failure;
     sim_set.failing_call = 1;
+}
+
+static void ptx_newer_than_the_driver(void)
+{
+    start_then_fail_with(CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
     REFUSED(usw_preload(usw_cuda(NULL)), USW_NO_DEVICE, "update the driver");
 }
 
@@ -57,10 +62,7 @@ static void older_code_never_starts_early(void)
 
 static void earlier_kernel_crashed(void)
 {
-    start_device();
-    OK(usw_sync(usw_cuda(NULL)));
-    sim_set.failure = CUDA_ERROR_ILLEGAL_ADDRESS;
-    sim_set.failing_call = 1;
+    start_then_fail_with(CUDA_ERROR_ILLEGAL_ADDRESS);
     REFUSED(usw_sync(usw_cuda(NULL)), USW_DEVICE_ERROR, "any earlier kernel");
 }
 
