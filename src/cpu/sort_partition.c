@@ -5,6 +5,7 @@
  * with a small share of the range, and a few levels finish any keys. */
 #include <upsweep/math.h>
 
+#include "cpu/cuts.h"
 #include "cpu/sort_plan.h"
 #include "cpu/team.h"
 
@@ -27,7 +28,7 @@ typedef struct {
 
 static size_t share_begin(const partition *cut, int64_t share)
 {
-    return cut->items.length * share / cut->shares;
+    return share_of(cut->items.length, share, cut->shares).begin;
 }
 
 static const char *keys_at(const partition *cut, size_t at)

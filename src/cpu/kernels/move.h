@@ -74,8 +74,10 @@ ALWAYS_INLINE void zip_items(char *restrict pairs, const char *firsts, const cha
     }
 }
 
-static void zip(void *pairs, const void *firsts, const void *seconds, size_t bytes,
-                size_t count){BY_WORD_SIZE(bytes, zip_items, pairs, firsts, seconds, count)}
+static void zip(void *pairs, const void *firsts, const void *seconds, size_t bytes, size_t count)
+{
+    BY_WORD_SIZE(bytes, zip_items, pairs, firsts, seconds, count);
+}
 
 ALWAYS_INLINE void unzip_items(char *restrict firsts, const char *pairs, size_t count, size_t bytes)
 {
@@ -83,8 +85,10 @@ ALWAYS_INLINE void unzip_items(char *restrict firsts, const char *pairs, size_t 
         memcpy(firsts + i * bytes, pairs + 2 * i * bytes, bytes);
 }
 
-static void unzip(void *firsts, const void *pairs, size_t bytes,
-                  size_t count){BY_WORD_SIZE(bytes, unzip_items, firsts, pairs, count)}
+static void unzip(void *firsts, const void *pairs, size_t bytes, size_t count)
+{
+    BY_WORD_SIZE(bytes, unzip_items, firsts, pairs, count);
+}
 
 ALWAYS_INLINE void gather_items(char *to, const char *from, const uint32_t *order, size_t count,
                                 size_t bytes)
@@ -173,7 +177,7 @@ ALWAYS_INLINE void sift_keys(size_t *kept, void *restrict to, const void *keys, 
 static size_t sift(void *to, const void *keys, size_t bytes, size_t count, uint64_t flood)
 {
     size_t kept;
-    BY_WORD_SIZE(bytes, sift_keys, &kept, to, keys, count, flood)
+    BY_WORD_SIZE(bytes, sift_keys, &kept, to, keys, count, flood);
     return kept;
 }
 
@@ -183,8 +187,10 @@ ALWAYS_INLINE void repeat_key(void *to, size_t count, uint64_t key, size_t bytes
         write_bits(to, (int)bytes, i, key);
 }
 
-static void repeat(void *to, size_t bytes, size_t count,
-                   uint64_t key){BY_WORD_SIZE(bytes, repeat_key, to, count, key)}
+static void repeat(void *to, size_t bytes, size_t count, uint64_t key)
+{
+    BY_WORD_SIZE(bytes, repeat_key, to, count, key);
+}
 
 /* Each bucket is a stream of stores, too many for the hardware's prefetcher. */
 ALWAYS_INLINE void append(char *to, size_t slot, const char *from, size_t at, size_t bytes)

@@ -2,12 +2,11 @@
 #ifndef UPSWEEP_CPU_SIMD_AVX2_H
 #define UPSWEEP_CPU_SIMD_AVX2_H
 
-#include <immintrin.h>
-
 #define VECTOR_BYTES 32
 #define NETWORK_VECTORS 8
 #include "cpu/simd/vector.h"
 #include "cpu/simd/vector_masks.h"
+#include "cpu/simd/x86.h"
 
 ALWAYS_INLINE vector choose(mask which, vector yes, vector no)
 {
@@ -61,17 +60,6 @@ ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late
                      : late == 4 ? slide(previous, words, 4)
                                  : slide(previous, words, late);
     _mm256_stream_si256((__m256i *)(to - 4 * late), (__m256i)aligned);
-}
-
-ALWAYS_INLINE void finish_streaming(void)
-{
-    _mm_sfence();
-}
-
-ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags, size_t count)
-{
-    __m256i bytes = _mm256_loadu_si256((const __m256i *)flags);
-    return _bzhi_u32(_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)), count);
 }
 
 #endif

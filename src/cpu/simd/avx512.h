@@ -2,11 +2,10 @@
 #ifndef UPSWEEP_CPU_SIMD_AVX512_H
 #define UPSWEEP_CPU_SIMD_AVX512_H
 
-#include <immintrin.h>
-
 #define VECTOR_BYTES 64
 #define NETWORK_VECTORS 16
 #include "cpu/simd/vector.h"
+#include "cpu/simd/x86.h"
 
 typedef __mmask16 mask;
 
@@ -79,17 +78,6 @@ ALWAYS_INLINE vector slide(vector earlier, vector later, uint32_t words)
 ALWAYS_INLINE void stream(char *to, vector previous, vector words, uint32_t late)
 {
     _mm512_stream_si512((__m512i *)(to - 4 * late), (__m512i)slide(previous, words, late));
-}
-
-ALWAYS_INLINE void finish_streaming(void)
-{
-    _mm_sfence();
-}
-
-ALWAYS_INLINE uint32_t pack_flags(const uint8_t *flags, size_t count)
-{
-    __m256i bytes = _mm256_loadu_si256((const __m256i *)flags);
-    return _bzhi_u32(_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)), count);
 }
 
 #endif
