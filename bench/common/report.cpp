@@ -30,25 +30,40 @@ static bool matches(const char *pattern, const std::string &name)
     return found;
 }
 
-void bench_read_options(int argc, char **argv)
+static bool read_own_option(const bench_option &own)
 {
-    static const option options[] = {
-        {"filter", required_argument, nullptr, 'f'}, {"csv", required_argument, nullptr, 'c'},
-        {"matrix", required_argument, nullptr, 'm'}, {"alone", no_argument, nullptr, 'a'},
-        {"once", no_argument, nullptr, 'o'},         {}};
+    char *end = nullptr;
+    *own.value = own.takes_number ? strtoll(optarg, &end, 10) : 1;
+    return !own.takes_number || (end != optarg && *end == 0 && *own.value >= 0);
+}
+
+void bench_read_options(int argc, char **argv, const std::vector<bench_option> &own)
+{
+    enum { FIRST_OWN = 256 };
+    std::vector<option> options = {{"filter", required_argument, nullptr, 'f'},
+                                   {"csv", required_argument, nullptr, 'c'},
+                                   {"matrix", required_argument, nullptr, 'm'},
+                                   {"alone", no_argument, nullptr, 'a'},
+                                   {"once", no_argument, nullptr, 'o'}};
+    for (size_t i = 0; i < own.size(); i++)
+        options.push_back({own[i].name, own[i].takes_number, nullptr, FIRST_OWN + (int)i});
+    options.push_back({});
     bool understood = true;
-    for (int letter; (letter = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
+    for (int letter; (letter = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
         switch (letter) {
         case 'f': filter = optarg; break;
         case 'c': csv_path = optarg; break;
         case 'm': bench.matrix = optarg; break;
         case 'a': bench.alone = true; break;
         case 'o': bench.alone = bench.once = true; break;
-        default: understood = false;
+        default: understood &= letter >= FIRST_OWN && read_own_option(own[letter - FIRST_OWN]);
         }
     }
     if (!understood || optind < argc) {
         fprintf(stderr, USAGE, argv[0]);
+        for (const bench_option &each : own)
+            fprintf(stderr, "  --%-13s %s\n",
+                    (std::string(each.name) + (each.takes_number ? " N" : "")).c_str(), each.help);
         exit(2);
     }
 }
@@ -61,8 +76,8 @@ void bench_begin_table(const std::string &machine)
         fputs("case,upsweep_us,copy_us,peer_us,peer,correct\n", csv);
     }
     printf("%s. Microseconds per call.\n", machine.c_str());
-    printf("%-40s %9s %9s %7s %9s %8s\n", "case", "upsweep", "copy", "/ copy", "best peer",
-           "speed-up");
+    printf("%-*s %9s %9s %7s %9s %8s\n", bench.name_width, "case", "upsweep", "copy", "/ copy",
+           "best peer", "speed-up");
 }
 
 bool bench_wants(const std::string &name)
@@ -74,8 +89,8 @@ void bench_report(const bench_result &result)
 {
     results.push_back(result);
     const char *peer_name = result.peer > 0 ? result.peer_name : "";
-    printf("%-40s %9.2f %9.2f %7.2f", result.name.c_str(), result.ours, result.copy,
-           result.ours / result.copy);
+    printf("%-*s %9.2f %9.2f %7.2f", bench.name_width, result.name.c_str(), result.ours,
+           result.copy, result.ours / result.copy);
     if (result.peer > 0)
         printf(" %9.2f %8.2f  %s", result.peer, result.peer / result.ours, peer_name);
     puts(result.correct ? "" : "  WRONG");

@@ -10,9 +10,10 @@
 struct bench_settings {
     struct CUstream_st *stream; /* on a GPU, everything runs on this */
     usw_queue queue;
-    bool alone;         /* run no peers; results must still be checked */
-    bool once;          /* for a profiler: each timing is a single call. Implies `alone`. */
-    const char *matrix; /* a Matrix Market file, or NULL */
+    bool alone;          /* run no peers; results must still be checked */
+    bool once;           /* for a profiler: each timing is a single call. Implies `alone`. */
+    const char *matrix;  /* a Matrix Market file, or NULL */
+    int name_width = 40; /* of the table's first column */
 };
 
 extern bench_settings bench;
@@ -26,8 +27,15 @@ struct bench_result {
     bool correct;
 };
 
+/* An option of one program's own. It takes a whole number, or else sets `value` to 1. */
+struct bench_option {
+    const char *name, *help;
+    bool takes_number;
+    int64_t *value;
+};
+
 /* Ends the program if they are wrong. */
-void bench_read_options(int argc, char **argv);
+void bench_read_options(int argc, char **argv, const std::vector<bench_option> &own = {});
 void bench_begin_table(const std::string &machine);
 /* Whether the filter lets this case through. */
 bool bench_wants(const std::string &name);

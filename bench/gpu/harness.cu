@@ -15,9 +15,9 @@ enum {
 
 static cudaEvent_t events[SAMPLES + 1];
 static unsigned long long *tally;
-void bench_start(int argc, char **argv)
+void bench_start(int argc, char **argv, const std::vector<bench_option> &own)
 {
-    bench_read_options(argc, argv);
+    bench_read_options(argc, argv, own);
     bench.stream = open_stream();
     bench.queue = usw_cuda(bench.stream);
     for (cudaEvent_t &event : events)

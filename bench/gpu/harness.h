@@ -8,7 +8,7 @@
 #include "report.h"
 
 /* Reads the options and opens the GPU, or ends the program. */
-void bench_start(int argc, char **argv);
+void bench_start(int argc, char **argv, const std::vector<bench_option> &own = {});
 /* The median over batches of back-to-back calls, after a warm-up. */
 double bench_time(const std::function<void()> &call);
 /* A single call, with no warm-up. */
