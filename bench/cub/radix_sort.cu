@@ -19,7 +19,10 @@ template <class Key, class Value> cudaError_t cub_radix_sort(cub_sort_call &call
 template cudaError_t cub_radix_sort<uint32_t, no_value>(cub_sort_call &);
 template cudaError_t cub_radix_sort<uint32_t, uint32_t>(cub_sort_call &);
 template cudaError_t cub_radix_sort<uint64_t, uint64_t>(cub_sort_call &);
+template cudaError_t cub_radix_sort<uint16_t, uint32_t>(cub_sort_call &);
+template cudaError_t cub_radix_sort<uint32_t, uint64_t>(cub_sort_call &);
 /* Those keys with their segment's number in front. */
 template cudaError_t cub_radix_sort<uint64_t, no_value>(cub_sort_call &);
 template cudaError_t cub_radix_sort<uint64_t, uint32_t>(cub_sort_call &);
 template cudaError_t cub_radix_sort<__uint128_t, uint64_t>(cub_sort_call &);
+template cudaError_t cub_radix_sort<__uint128_t, no_value>(cub_sort_call &);

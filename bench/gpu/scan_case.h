@@ -49,13 +49,17 @@ template <class T> struct plus_step {
     }
 };
 
-inline double time_peer(cub_scan peer, const void *in, void *out, const uint32_t *keys, int64_t n)
+inline double time_peer(cub_scan peer, cub_scan_call call)
 {
-    cub_scan_call call = {nullptr, 0, in, out, keys, (int)n, bench.stream};
     MUST(peer(call));
     device_array<char> scratch(call.scratch_bytes);
     call.scratch = scratch;
     return bench_time([&] { MUST(peer(call)); });
+}
+
+inline double time_peer(cub_scan peer, const void *in, void *out, const uint32_t *keys, int64_t n)
+{
+    return time_peer(peer, {nullptr, 0, in, out, keys, (int)n, bench.stream});
 }
 
 /* Each output must follow by `step` from the one before it, or start a segment. */

@@ -1,4 +1,6 @@
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 
 #include "scan_peers.h"
 
@@ -14,17 +16,27 @@ template <class In, class Out> cudaError_t cub_sum(cub_scan_call &call)
                                                   call.n, call.stream);
 }
 
-template <class T> cudaError_t cub_sum_by_key(cub_scan_call &call)
+template <class T, class Key> cudaError_t cub_sum_by_key(cub_scan_call &call)
 {
-    return cub::DeviceScan::InclusiveSumByKey(call.scratch, call.scratch_bytes, call.keys,
-                                              (const T *)call.in, (T *)call.out, call.n,
-                                              cuda::std::equal_to<>(), call.stream);
+    return cub::DeviceScan::InclusiveSumByKey(
+        call.scratch, call.scratch_bytes, (const Key *)call.keys, (const T *)call.in, (T *)call.out,
+        call.n, cuda::std::equal_to<>(), call.stream);
 }
 
 template <class T> cudaError_t cub_max(cub_scan_call &call)
 {
     return cub::DeviceScan::InclusiveScan(call.scratch, call.scratch_bytes, (const T *)call.in,
                                           (T *)call.out, cuda::maximum<>(), call.n, call.stream);
+}
+
+template <class T> cudaError_t cub_totals(cub_scan_call &call)
+{
+    auto in = (const T *)call.in;
+    if (!call.offsets)
+        return cub::DeviceReduce::Sum(call.scratch, call.scratch_bytes, in, (T *)call.out, call.n,
+                                      call.stream);
+    return cub::DeviceSegmentedReduce::Sum(call.scratch, call.scratch_bytes, in, (T *)call.out,
+                                           call.count, call.offsets, call.offsets + 1, call.stream);
 }
 
 template cudaError_t cub_sum<uint8_t, uint8_t>(cub_scan_call &);
@@ -37,4 +49,14 @@ template cudaError_t cub_sum<uint8_t, uint64_t>(cub_scan_call &);
 template cudaError_t cub_sum<uint32_t, uint64_t>(cub_scan_call &);
 template cudaError_t cub_sum_by_key<float>(cub_scan_call &);
 template cudaError_t cub_sum_by_key<uint64_t>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<uint32_t>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<double>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<float, uint64_t>(cub_scan_call &);
+template cudaError_t cub_sum_by_key<uint32_t, uint64_t>(cub_scan_call &);
+template cudaError_t cub_max<uint32_t>(cub_scan_call &);
+template cudaError_t cub_max<uint64_t>(cub_scan_call &);
 template cudaError_t cub_max<float>(cub_scan_call &);
+template cudaError_t cub_totals<uint32_t>(cub_scan_call &);
+template cudaError_t cub_totals<uint64_t>(cub_scan_call &);
+template cudaError_t cub_totals<float>(cub_scan_call &);
+template cudaError_t cub_totals<double>(cub_scan_call &);

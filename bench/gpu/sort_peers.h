@@ -50,8 +50,7 @@ static shape_recipe probe_of(const shape &whole)
 }
 
 template <class Key, class Value> struct sort_race {
-    using Joined = std::conditional_t<sizeof(Key) == 4, uint64_t, __uint128_t>;
-    static constexpr int KEY_BITS = 8 * sizeof(Key);
+    using Joined = std::conditional_t<sizeof(Key) <= 4, uint64_t, __uint128_t>;
 
     struct peer {
         const char *name;
@@ -64,7 +63,8 @@ template <class Key, class Value> struct sort_race {
     const shape &cut;
     const void *values;
     std::vector<peer> peers;
-    bool output_is_joined = false; /* the layout of the keys that the last peer left in `memory` */
+    int key_bits = 8 * sizeof(Key); /* any above these are 0 */
+    bool output_is_joined = false;  /* the layout of the keys that the last peer left in `memory` */
 
     sort_race(peer_memory &memory_, const shape &cut_, const void *values_)
         : memory(memory_), cut(cut_), values(values_)
@@ -81,9 +81,10 @@ template <class Key, class Value> struct sort_race {
         Key *plain = (Key *)memory.keys.at;
         Joined *joined = (Joined *)memory.joined.at;
         const uint32_t *segment_of = cut.segment_of;
+        int shift = key_bits;
         for_each_index(cut.n, [=] __device__(int64_t i) {
             plain[i] = ordered(keys[i], kind);
-            joined[i] = (Joined)segment_of[i] << KEY_BITS | plain[i];
+            joined[i] = (Joined)segment_of[i] << shift | plain[i];
         });
     }
 
@@ -98,7 +99,7 @@ template <class Key, class Value> struct sort_race {
         call.count = (int)on.count;
         call.begins = on.offsets;
         call.ends = on.offsets + 1;
-        call.end_bit = KEY_BITS + (runner.joins ? 64 - __builtin_clzl(on.count - 1) : 0);
+        call.end_bit = key_bits + (runner.joins ? 64 - __builtin_clzl(on.count - 1) : 0);
         call.stream = bench.stream;
         MUST(runner.sort(call));
         must_succeed(call.scratch_bytes <= memory.scratch_bytes, runner.name, "too little scratch");
