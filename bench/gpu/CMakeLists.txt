@@ -6,8 +6,14 @@ target_compile_options(bench_harness PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:--extende
 add_executable(bench_sort sort.cu)
 target_link_libraries(bench_sort PRIVATE bench_harness cub_sorts upsweep::upsweep)
 
-add_executable(bench_scan scan.cu scan_error.cu scan_peers.cu)
-target_link_libraries(bench_scan PRIVATE bench_harness upsweep::upsweep)
+add_library(cub_scans STATIC scan_peers.cu)
+
+add_executable(bench_scan scan.cu scan_error.cu)
+target_link_libraries(bench_scan PRIVATE bench_harness cub_scans upsweep::upsweep)
+
+add_executable(bench_sweep sweep/calls.cu sweep/describe.cpp sweep/draw.cpp sweep/layout.cu
+                           sweep/main.cu sweep/scan.cu sweep/sort.cu)
+target_link_libraries(bench_sweep PRIVATE bench_harness cub_scans cub_sorts upsweep::upsweep)
 
 add_executable(bench_calls calls.cu)
 target_link_libraries(bench_calls PRIVATE bench_harness upsweep::upsweep)

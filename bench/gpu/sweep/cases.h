@@ -1,0 +1,98 @@
+/* The sweep's cases as plain data: drawn, described, then run. */
+#ifndef UPSWEEP_BENCH_SWEEP_CASES_H
+#define UPSWEEP_BENCH_SWEEP_CASES_H
+
+#include <variant>
+
+#include "report.h"
+#include "sort_keys.h"
+
+enum length_law {
+    EQUAL_LENGTHS,
+    UNIFORM_LENGTHS,
+    EXPONENTIAL,
+    LOGNORMAL,
+    PARETO,
+    MOSTLY_EMPTY,
+    LAWS
+};
+enum route { THROUGH_C, THROUGH_CUB, THROUGH_MUDA };
+
+struct cut_spec {
+    int64_t n;
+    usw_cut cut;
+    length_law law;
+    int64_t mean;        /* length, roughly; it divides n if the lengths are equal */
+    usw_type type;       /* of the offsets, ranges or keys */
+    bool shuffled, gaps; /* for ranges */
+    int64_t live;        /* or 0 */
+};
+
+/* A skew is the items by which an array misses its allocation's alignment. */
+struct scan_spec : cut_spec {
+    usw_type in_type, out_type;
+    usw_op op;
+    int64_t columns = 1;
+    bool exclusive, reverse, init, inits, totals, totals_alone, decay, in_place;
+    bool as_offsets, tallies; /* the call is usw_offsets; with `total` and `nonzero` */
+    int in_skew, out_skew;
+    route through;
+};
+
+struct sort_spec : cut_spec {
+    usw_type key_type;
+    key_kind kind;
+    int value_bytes;
+    usw_type index_type; /* or none */
+    bool local_indices, no_keys_out, descending;
+    usw_bits bits;
+    int in_skew, out_skew;
+    route through;
+};
+
+using any_spec = std::variant<scan_spec, sort_spec>;
+
+/* Depends on nothing else, so that one case can be run again. Every third is a sort. */
+any_spec draw_case(uint64_t seed, int64_t number);
+
+std::string describe(const scan_spec &spec);
+std::string describe(const sort_spec &spec);
+
+struct sweep_result : bench_result {
+    size_t scratch_bytes;
+};
+
+/* These leave the name empty, and throw if the library refuses the call or fails. */
+sweep_result run(const scan_spec &spec);
+sweep_result run(const sort_spec &spec);
+
+ANYWHERE int bytes_of(usw_type type)
+{
+    switch (type) {
+    case USW_NO_TYPE: return 0;
+    case USW_BOOL:
+    case USW_I8:
+    case USW_U8: return 1;
+    case USW_I16:
+    case USW_U16:
+    case USW_F16:
+    case USW_BF16: return 2;
+    case USW_I32:
+    case USW_U32:
+    case USW_F32: return 4;
+    case USW_C128: return 16;
+    default: return 8;
+    }
+}
+
+ANYWHERE bool is_float(usw_type type)
+{
+    return type >= USW_F16;
+}
+
+ANYWHERE bool is_signed_integer(usw_type type)
+{
+    return type == USW_I8 || type == USW_I16 || type == USW_I32 || type == USW_I64;
+}
+
+#endif

@@ -1,0 +1,66 @@
+#include "layout.h"
+
+static int64_t draw_length(length_law law, double mean, int64_t i)
+{
+    double unit = random_unit(10, i);
+    switch (law) {
+    case UNIFORM_LENGTHS: return (int64_t)(unit * (2 * mean + 1));
+    case EXPONENTIAL: return llround(-mean * log(unit));
+    case LOGNORMAL: return llround(mean * exp(1.2 * random_normal(11, i) - 0.72));
+    case PARETO: return 1 + (int64_t)fmin(mean / 8 * pow(unit, -1 / 1.1), INT32_MAX);
+    default: return unit < 0.1 ? (int64_t)(200 * unit * mean) : 0;
+    }
+}
+
+static shape_recipe recipe_of(const cut_spec &spec)
+{
+    if (spec.law == EQUAL_LENGTHS)
+        return equal_rows(spec.mean, spec.n);
+    return {"", spec.n, 0, [=](int64_t i) { return draw_length(spec.law, (double)spec.mean, i); }};
+}
+
+layout::layout(const cut_spec &spec)
+    : cut(recipe_of(spec)), within{cut.offsets, cut.segment_of, spec.live ? spec.live : spec.n,
+                                   spec.gaps}
+{
+    fill(spec);
+}
+
+/* Apart from the constructor, where nvcc allows no device lambda. */
+void layout::fill(const cut_spec &spec)
+{
+    bounds on = within;
+    int64_t count = cut.count;
+    size_t word = bytes_of(spec.type);
+    covered = (int64_t)sum_over_indices(spec.n, [=] __device__(int64_t i) { return on.covers(i); });
+    if (spec.live) {
+        items cell = store.take(USW_I64, 1);
+        for_each_index(1, [=] __device__(int64_t) { cell.set(0, on.live); });
+        live = {cell.at, cell.type};
+    }
+    if (spec.cut == USW_BY_ROWS) {
+        segments = usw_by_rows(spec.mean);
+    } else if (spec.cut == USW_BY_OFFSETS) {
+        items offsets = store.take(spec.type, count + 1);
+        for_each_index(count + 1, [=] __device__(int64_t i) { offsets.set(i, on.offsets[i]); });
+        segments = usw_by_offsets(offsets.at, spec.type, count);
+        bytes_read = 2 * (count + 1) * word;
+    } else if (spec.cut == USW_BY_RANGES) {
+        items begins = store.take(spec.type, count), ends = store.take(spec.type, count);
+        /* A prime above any count visits each segment once. */
+        int64_t stride = spec.shuffled ? 2654435761 : 1;
+        bounds unclipped = {on.offsets, on.segment_of, spec.n, on.gaps};
+        for_each_index(count, [=] __device__(int64_t i) {
+            begins.set(i, unclipped.begin(i * stride % count));
+            ends.set(i, unclipped.end(i * stride % count));
+        });
+        segments = usw_by_ranges(begins.at, ends.at, spec.type, count);
+        bytes_read = 4 * count * word;
+    } else if (spec.cut == USW_BY_KEYS) {
+        /* Every type holds 251 different keys, and no run of empty segments is that long. */
+        items keys = store.take(spec.type, spec.n);
+        for_each_index(spec.n, [=] __device__(int64_t i) { keys.set(i, on.segment_of[i] % 251); });
+        segments = usw_by_keys(keys.at, spec.type);
+        bytes_read = covered * word;
+    }
+}
