@@ -14,18 +14,25 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import direct
 import numpy as np
 
 import upsweep
 
-TURNS = 7
-TURN_SECONDS = 0.012
 VOCABULARY = 128256
 
 Work = Callable[[], Any]
+
+
+class Pace(NamedTuple):
+    turns: int
+    turn_seconds: float
+    least_calls: int  # in a turn
+
+
+CAREFUL = Pace(7, 0.012, 3)
 
 
 def seconds(work: Work, calls: int, wait: Work) -> float:
@@ -37,14 +44,18 @@ def seconds(work: Work, calls: int, wait: Work) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def compare(case: str, ours: Work, peer_name: str, peer: Work, wait: Work = int) -> float:
+def compare(
+    case: str, ours: Work, peer_name: str, peer: Work, wait: Work = int, pace: Pace = CAREFUL
+) -> float:
     """Prints a row, and returns how many times as fast as the peer we are."""
     turns = []
     for work in (ours, peer):
-        seconds(work, 2, wait)
-        calls = max(3, int(TURN_SECONDS / seconds(work, 3, wait)))
+        seconds(work, min(2, pace.least_calls), wait)
+        calls = max(
+            pace.least_calls, int(pace.turn_seconds / seconds(work, pace.least_calls, wait))
+        )
         turns.append(partial(seconds, work, calls, wait))
-    times = [[turn() for turn in turns] for _ in range(TURNS)]
+    times = [[turn() for turn in turns] for _ in range(pace.turns)]
     mine, theirs = (statistics.median(column) * 1e6 for column in zip(*times, strict=True))
     print(f"{case:44} {mine:10.2f} us  {peer_name:13} {theirs:10.2f} us {theirs / mine:7.2f}x")
     return theirs / mine
