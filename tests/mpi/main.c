@@ -7,6 +7,10 @@
 
 #include "world.h"
 
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
 enum { SKIPPED = 77 };
 
 traffic watched;
@@ -37,7 +41,11 @@ void run_turns(world *ranks, const char *name, test_function *test, int count)
     for (int turn = 0; turn < count; turn++) {
         ranks->test.random = (uint64_t)turn << 32 | strlen(name) << 8 | (uint64_t)ranks->size;
         ranks->test.failure[0] = 0;
+#ifdef SIMULATED
         watched.cuda_aware = (turn + ranks->rank / 2) % 3 == 0;
+#elif defined MPIX_CUDA_AWARE_SUPPORT || defined MPIX_GPU_SUPPORT_CUDA
+        watched.cuda_aware = MPIX_Query_cuda_support();
+#endif
         test(ranks, turn);
         end_test(ranks);
         int failed = ranks->test.failure[0] != 0;
@@ -92,7 +100,8 @@ static int run_tests(world *ranks, const char *name, bool huge)
     close_machine(&host);
     ranks->test.host = NULL;
     if (ranks->rank == 0)
-        printf("%d of %d passed on %d ranks\n", turns_run - turns_failed, turns_run, ranks->size);
+        printf("%d of %d passed on %d ranks%s\n", turns_run - turns_failed, turns_run, ranks->size,
+               on == ON_GPU && watched.cuda_aware ? " of a CUDA-aware MPI" : "");
     return turns_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -101,6 +110,11 @@ int main(int argc, char **argv)
     if (usw_mpi_scan(usw_cpu(1), MPI_COMM_WORLD, NULL) != USW_INVALID ||
         !strstr(usw_error(), "MPI is not running"))
         return EXIT_FAILURE;
+    /* Open MPI uses its direct path between GPUs only if it starts with a context. */
+    if (argc > 1 && !strcmp(argv[1], "gpu") && start_driver()) {
+        machine early = open_machine(ON_GPU);
+        close_machine(&early);
+    }
     MPI_Init(&argc, &argv);
     /* Ranks are numbered backwards, so that nothing can lean on MPI_COMM_WORLD. */
     world ranks = {0};

@@ -77,7 +77,7 @@ static void sorts_are_stable(world *ranks, int turn)
 
     size_t item_bytes = key_bytes + args.value_bytes + TYPES[args.index_type].bytes;
     EXPECT(test, watched.bytes == leavers * (int64_t)item_bytes);
-    if (test->host->on == ON_SIMULATOR && leavers > 0)
+    if (test->host->on != ON_CPU && leavers > 0)
         EXPECT(test, watched.sent_from_device == watched.cuda_aware);
 }
 
