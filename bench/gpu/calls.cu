@@ -67,8 +67,10 @@ int main(int argc, char **argv)
         MUST(cudaFree(scratch));
     };
     double peer = bench.alone ? 0 : bench_time(allocating_cub);
-    device_array<char> small_array(1);
+    void *small_array;
+    MUST(cudaMalloc(&small_array, 1));
     double warm_peer = bench.alone ? 0 : bench_time(allocating_cub);
+    MUST(cudaFree(small_array));
     for_each_index(ITEMS, [=] __device__(int64_t i) { out[i] = -1; });
     double total = bench_time(ours), copy = bench_time_copy(2 * ITEMS * sizeof(int));
     uint64_t wrong = sum_over_indices(

@@ -24,6 +24,11 @@ static inline cudaStream_t open_stream()
         exit(EXIT_NO_GPU);
     }
     MUST(cudaStreamCreate(&stream));
+    /* The driver clears memory that it gets back, which slows whatever is being timed meanwhile. */
+    cudaMemPool_t pool;
+    uint64_t kept = UINT64_MAX;
+    MUST(cudaDeviceGetDefaultMemPool(&pool, 0));
+    MUST(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
     return stream;
 }
 
@@ -33,13 +38,13 @@ template <class T> struct device_array {
 
     explicit device_array(size_t count)
     {
-        MUST(cudaMalloc((void **)&at, count * sizeof(T)));
+        MUST(cudaMallocAsync((void **)&at, count * sizeof(T), nullptr));
     }
     device_array(const device_array &) = delete;
     device_array &operator=(const device_array &) = delete;
     ~device_array()
     {
-        cudaFree(at);
+        cudaFreeAsync(at, nullptr);
     }
     operator T *() const
     {

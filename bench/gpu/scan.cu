@@ -227,14 +227,16 @@ static void measure_keys(int64_t length)
     measure<uint64_t>(test);
 }
 
-template <class T> static void measure_columns(const char *label, usw_type type, int64_t columns)
+template <class In, class Out = In>
+static void measure_columns(const char *label, usw_type type, int64_t columns,
+                            usw_type out_type = USW_NO_TYPE)
 {
     int64_t rows = SHAPE_ITEMS / columns;
     scan_case test = {std::string("columns/") + label + "/" + std::to_string(rows) + "x" +
                           std::to_string(columns),
-                      sum_of(rows, type)};
+                      sum_of(rows, type, out_type)};
     test.args.columns = columns;
-    measure<T>(test);
+    measure<In, Out>(test);
 }
 
 int main(int argc, char **argv)
@@ -255,11 +257,13 @@ int main(int argc, char **argv)
         measure_shape(recipe, "batches/");
     for (int64_t length : {8, 1000})
         measure_segment_fields(length);
-    for (int64_t columns : {2, 3, 32, 100, 1001, 1024, 16384, 1 << 17, 1 << 20, 1 << 23})
+    for (int64_t columns : {2, 3, 32, 100, 1001, 1024, 16384, 1 << 17, 1 << 20, 1 << 23, 1 << 25})
         measure_columns<float>("f32", USW_F32, columns);
     for (int64_t columns : {1024, 1 << 20}) {
         measure_columns<__half>("f16", USW_F16, columns);
         measure_columns<uint64_t>("i64", USW_I64, columns);
+        measure_columns<int32_t, uint64_t>("i32 to i64", USW_I32, columns, USW_I64);
+        measure_columns<uint8_t, uint64_t>("u8 to i64", USW_U8, columns, USW_I64);
     }
     compare_float_errors();
     return bench_finish();

@@ -15,6 +15,7 @@ struct sort_form {
     const char *name;
     void (*measure)(const sort_form &, const shape_recipe &, const shape &, sort_memory &);
     bool argsort; /* of float rows: only indices come out, counted from the row's start */
+    int bits;     /* if not 0, only this many low bits count, of uniform keys in rows */
 };
 
 /* What a kernel needs to judge a result. */
@@ -26,6 +27,7 @@ template <class Key, class Value> struct outcome {
     const uint32_t *segment_of;
     int64_t n, row_length;
     key_kind kind;
+    Key mask;
 
     __device__ uint64_t source(int64_t i) const
     {
@@ -36,7 +38,7 @@ template <class Key, class Value> struct outcome {
     }
     __device__ Key key(int64_t i) const
     {
-        return ordered(keys_out ? keys_out[i] : keys[source(i) % n], kind);
+        return ordered(keys_out ? keys_out[i] : keys[source(i) % n], kind) & mask;
     }
 };
 
@@ -48,7 +50,7 @@ template <class Key, class Value> static bool is_stably_sorted(outcome<Key, Valu
     uint64_t faults = sum_over_indices(got.n, [=] __device__(int64_t i) {
         uint64_t from = got.source(i);
         if (from >= (uint64_t)got.n || got.segment_of[from] != got.segment_of[i] ||
-            (PAIRS && ordered(got.keys[from], got.kind) != got.key(i)))
+            (PAIRS && (ordered(got.keys[from], got.kind) & got.mask) != got.key(i)))
             return true;
         if (i == 0 || got.segment_of[i - 1] != got.segment_of[i])
             return false;
@@ -66,14 +68,16 @@ template <class Key, class Value> static bool is_stably_sorted(outcome<Key, Valu
 template <class Key, class Value>
 static bool equals_peer(outcome<Key, Value> got, const sort_race<Key, Value> &race)
 {
-    /* A joined key's low half, which comes first in memory, is the key itself. */
-    int stride = race.output_is_joined ? 2 : 1;
+    /* A joined key's low bits, which come first in memory, are the key itself. */
+    int stride =
+        race.output_is_joined ? sizeof(typename sort_race<Key, Value>::Joined) / sizeof(Key) : 1;
     const Key *keys = (const Key *)race.memory.keys_out.at;
     outcome<Key, Value> want = got;
     want.keys_out = keys;
     want.values_out = (const Value *)race.memory.values_out.at;
     return 0 == sum_over_indices(got.n, [=] __device__(int64_t i) {
-               return got.key(i) != keys[stride * i] || got.source(i) != want.source(i);
+               return got.key(i) != (keys[stride * i] & got.mask) ||
+                      got.source(i) != want.source(i);
            });
 }
 
@@ -90,7 +94,8 @@ template <class Value> static void fill_positions(Value *values, int64_t n)
 /* The empty name if the form does not take that shape or those keys, or the filter drops it. */
 static std::string case_name(const sort_form &form, const shape_recipe &recipe, int kind)
 {
-    if (form.argsort && (kind != NORMAL || recipe.row_length == 0))
+    if ((form.argsort || form.bits) &&
+        (kind != (form.argsort ? NORMAL : UNIFORM) || recipe.row_length == 0))
         return "";
     std::string name = std::string(form.name) + "/" + recipe.name + "/" + KEY_NAMES[kind];
     return bench_wants(name) ? name : "";
@@ -111,7 +116,9 @@ static usw_sort_args arguments(const sort_form &form, const shape &cut, sort_mem
     args.keys = memory.keys;
     args.n = cut.n;
     if (cut.count > 1)
-        args.segments = form.argsort ? usw_by_rows(cut.row_length) : cut.by_offsets();
+        args.segments = form.argsort || form.bits ? usw_by_rows(cut.row_length) : cut.by_offsets();
+    if (form.bits)
+        args.bits = usw_bit_range(0, form.bits);
     if (form.argsort) {
         args.indices_out = memory.values_out;
         args.index_type = USW_I32;
@@ -142,8 +149,11 @@ static void measure(const sort_form &form, const shape_recipe &recipe, const sha
         moved += 2 * (cut.count + 1) * sizeof(int32_t);
     double copy = bench_time_copy(moved);
     std::unique_ptr<sort_race<Key, Value>> race;
-    if (!bench.alone)
+    int bits = form.bits ? form.bits : 8 * sizeof(Key);
+    if (!bench.alone) {
         race.reset(new sort_race<Key, Value>(*memory.peers, cut, memory.values));
+        race->key_bits = bits;
+    }
 
     for (int number = 0; number < KEY_KINDS; number++) {
         key_kind kind = (key_kind)number;
@@ -157,7 +167,7 @@ static void measure(const sort_form &form, const shape_recipe &recipe, const sha
         if (kind == NORMAL)
             args.key_type = sizeof(Key) == 4 ? USW_F32 : USW_F64;
         else
-            args.key_type = sizeof(Key) == 4 ? USW_U32 : USW_U64;
+            args.key_type = sizeof(Key) == 2 ? USW_U16 : sizeof(Key) == 4 ? USW_U32 : USW_U64;
         result.ours = bench_time([&] { MUST(usw_sort(bench.queue, &args)); });
         MUST(usw_sync(bench.queue));
 
@@ -167,7 +177,8 @@ static void measure(const sort_form &form, const shape_recipe &recipe, const sha
                                    cut.segment_of,
                                    cut.n,
                                    cut.row_length,
-                                   kind};
+                                   kind,
+                                   low_mask<Key>(bits)};
         result.correct = is_stably_sorted(got);
         if (race) {
             auto best = race->run(keys, kind);
@@ -197,26 +208,52 @@ static void summarize_worst_keys()
                worst_name.c_str());
 }
 
-int main(int argc, char **argv)
+static void measure_all(const std::vector<sort_form> &forms,
+                        const std::vector<shape_recipe> &recipes, sort_memory &memory)
 {
-    const sort_form forms[] = {{"pairs32", measure<uint32_t, uint32_t>, false},
-                               {"keys32", measure<uint32_t, no_value>, false},
-                               {"pairs64", measure<uint64_t, uint64_t>, false},
-                               {"argsort", measure<uint32_t, uint32_t>, true}};
-    bench_start(argc, argv);
-    sort_memory memory;
-    for (const std::vector<shape_recipe> &recipes : {large_shapes(), small_shapes()}) {
-        for (const shape_recipe &recipe : recipes) {
-            std::unique_ptr<shape> cut;
-            for (const sort_form &form : forms) {
-                if (!wants_any(form, recipe))
-                    continue;
-                if (!cut)
-                    cut.reset(new shape(recipe));
-                form.measure(form, recipe, *cut, memory);
-            }
+    for (const shape_recipe &recipe : recipes) {
+        std::unique_ptr<shape> cut;
+        for (const sort_form &form : forms) {
+            if (!wants_any(form, recipe))
+                continue;
+            if (!cut)
+                cut.reset(new shape(recipe));
+            form.measure(form, recipe, *cut, memory);
         }
     }
+}
+
+static void measure_bit_ranges(sort_memory &memory)
+{
+    std::vector<shape_recipe> recipes;
+    for (int length : {32, 1000, 16384, 131072, (int)SHAPE_ITEMS})
+        recipes.push_back(equal_rows(length, SHAPE_ITEMS));
+    for (int n : {20000, 200000, 2000000}) {
+        recipes.push_back(equal_rows(n, n));
+        recipes.back().name = "1x" + recipes.back().name;
+    }
+    measure_all({{"bits/pairs32:8", measure<uint32_t, uint32_t>, false, 8},
+                 {"bits/pairs32:16", measure<uint32_t, uint32_t>, false, 16},
+                 {"bits/pairs32:24", measure<uint32_t, uint32_t>, false, 24},
+                 {"bits/pairs32:32", measure<uint32_t, uint32_t>, false, 32},
+                 {"bits/keys32:16", measure<uint32_t, no_value>, false, 16},
+                 {"bits/keys32:32", measure<uint32_t, no_value>, false, 32},
+                 {"bits/pairs64:16", measure<uint64_t, uint64_t>, false, 16},
+                 {"bits/pairs16:16", measure<uint16_t, uint32_t>, false, 16}},
+                recipes, memory);
+}
+
+int main(int argc, char **argv)
+{
+    const std::vector<sort_form> forms = {{"pairs32", measure<uint32_t, uint32_t>, false},
+                                          {"keys32", measure<uint32_t, no_value>, false},
+                                          {"pairs64", measure<uint64_t, uint64_t>, false},
+                                          {"argsort", measure<uint32_t, uint32_t>, true}};
+    bench_start(argc, argv);
+    sort_memory memory;
+    measure_all(forms, large_shapes(), memory);
+    measure_all(forms, small_shapes(), memory);
+    measure_bit_ranges(memory);
     summarize_worst_keys();
     bench_summarize("pairs32, uniform keys", "^pairs32/.*/uniform$");
     bench_summarize("pairs32, uniform keys, segments of up to 4,096",

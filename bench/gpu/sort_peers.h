@@ -49,6 +49,11 @@ static shape_recipe probe_of(const shape &whole)
                               : shape_recipe{};
 }
 
+template <class Key> Key low_mask(int bits)
+{
+    return bits < 64 ? (Key)(((uint64_t)1 << bits) - 1) : (Key)-1;
+}
+
 template <class Key, class Value> struct sort_race {
     using Joined = std::conditional_t<sizeof(Key) <= 4, uint64_t, __uint128_t>;
 
@@ -63,7 +68,7 @@ template <class Key, class Value> struct sort_race {
     const shape &cut;
     const void *values;
     std::vector<peer> peers;
-    int key_bits = 8 * sizeof(Key); /* any above these are 0 */
+    int key_bits = 8 * sizeof(Key); /* any above these are cleared */
     bool output_is_joined = false;  /* the layout of the keys that the last peer left in `memory` */
 
     sort_race(peer_memory &memory_, const shape &cut_, const void *values_)
@@ -82,8 +87,9 @@ template <class Key, class Value> struct sort_race {
         Joined *joined = (Joined *)memory.joined.at;
         const uint32_t *segment_of = cut.segment_of;
         int shift = key_bits;
+        Key mask = low_mask<Key>(key_bits);
         for_each_index(cut.n, [=] __device__(int64_t i) {
-            plain[i] = ordered(keys[i], kind);
+            plain[i] = ordered(keys[i], kind) & mask;
             joined[i] = (Joined)segment_of[i] << shift | plain[i];
         });
     }
