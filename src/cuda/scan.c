@@ -14,16 +14,21 @@ static int64_t scanned_rows(const scan_job *job)
     return job->n + job->checked;
 }
 
-static bool is_mapped(const scan_job *job)
+/* Whether the segment pass runs first. */
+static bool is_mapped(const scan_job *job, const scan_tiling *tiling)
 {
-    return job->segments.cut == USW_BY_OFFSETS || job->segments.cut == USW_BY_RANGES;
+    int64_t count = job->segments.count;
+    bool few = job->segments.cut == USW_BY_OFFSETS && count <= SCAN_SURVEYED_OFFSETS &&
+               tiling->bands * tiling->strips <= SCAN_SPREAD_TILES;
+    return is_listed(&job->segments) && !few;
 }
 
 /* Sets the pointers in `args`, whose tiling is that of `rows`. */
-static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t rows, scan_args *args)
+static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t rows, bool mapped,
+                         scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
-    if (!tiling->chained && !is_mapped(job))
+    if (!tiling->chained && !mapped)
         return;
     args->control = arena_take(&scratch->marked, 1, sizeof(stream_control));
     args->states_used = arena_take(&scratch->marked, 1, sizeof(uint64_t));
@@ -31,8 +36,8 @@ static void lay_out_scan(cuda_scratch *scratch, const scan_job *job, int64_t row
     if (tiling->chained)
         args->state_words = states_per_column(tiling->bands) * job->columns * args->state_stride;
     args->states = arena_take(&scratch->marked, args->state_words, sizeof(uint64_t));
-    if (is_mapped(job))
-        args->map = lay_out_segment_map(&scratch->plain, &job->segments, rows, tiling->rows);
+    if (mapped)
+        args->map = lay_out_segment_map(&scratch->plain, &job->segments, rows, tiling->rows, rows);
     if (job->segments.cut == USW_BY_KEYS) {
         uint8_t *edges = arena_take(&scratch->plain, tiling->bands, 1);
         args->edges = job->segments.keys == job->out ? edges : NULL;
@@ -46,7 +51,7 @@ static size_t most_scratch_up_to(const scan_job *job)
     do {
         cuda_scratch counted = {0};
         scan_args args = {.tiling = choose_tiling(job, rows)};
-        lay_out_scan(&counted, job, rows, &args);
+        lay_out_scan(&counted, job, rows, is_listed(&job->segments), &args);
         most = usw_max(most, cuda_scratch_bytes(&counted));
         rows = previous_tiling_peak(job, rows);
     } while (rows > 0);
@@ -63,15 +68,26 @@ size_t cuda_scan_scratch(const scan_job *job)
     return usw_max(most_scratch_up_to(&with), most_scratch_up_to(&without));
 }
 
+/* Threads take several columns each if enough of them are left. */
+static bool streams_packs(const scan_job *job, const scan_args *args)
+{
+    int pack = STREAM_PACK(job->out_bytes);
+    uintptr_t addresses = (uintptr_t)job->in | (uintptr_t)job->out | (uintptr_t)job->decay;
+    return !args->converts && !job->map && job->columns % pack == 0 &&
+           addresses % (pack * job->out_bytes) == 0 &&
+           job->segments.count * job->columns / pack >= SCAN_STREAM_COLUMNS;
+}
+
 /* A strip prefetches its share of a whole band, so a band must fit within the distance. */
 static int tiles_ahead(const scan_job *job, const scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
     int row_bytes = (int)(job->in_bytes + (job->decay ? job->out_bytes : 0)) + scan_key_bytes(job);
-    int distance = SCAN_PREFETCH_BYTES * (job->columns > 1 || args->converts || job->map ? 2 : 1);
+    int distance = SCAN_PREFETCH_BYTES * (args->prefetches_late ? 2 : 1);
     if (tiling->streamed) {
         int64_t block_bytes = SCAN_THREADS * args->length * (int64_t)job->out_bytes;
-        return args->length && args->length < SCAN_STREAM_BATCH ? (int)(distance / block_bytes) : 0;
+        bool is_short = !args->streams_packs && args->length && args->length < SCAN_STREAM_BATCH;
+        return is_short ? (int)(distance / block_bytes) : 0;
     }
     int64_t tile_bytes = (int64_t)tiling->rows * tiling->width * usw_max(row_bytes, job->out_bytes);
     int64_t tiles = distance / tile_bytes;
@@ -114,11 +130,10 @@ static void describe_scan(const scan_job *job, scan_args *args)
     bool same_bits = type_is_integer(job->type) && type_is_integer(job->out_type) &&
                      job->in_bytes == job->out_bytes;
     args->converts = job->type == USW_BOOL || (job->type != job->out_type && !same_bits);
-    if (segments->cut == USW_BY_KEYS) {
-        int fitting = args->tiling.rows * (int)job->out_bytes / scan_key_bytes(job);
-        args->keys_at_once = usw_max(usw_round_down(fitting, 32), 32);
+    if (segments->cut == USW_BY_KEYS)
         args->key = scan_key_format(segments);
-    }
+    args->prefetches_late = job->columns > 1 || args->converts || job->map;
+    args->streams_packs = args->tiling.streamed && streams_packs(job, args);
     args->tiles_ahead = tiles_ahead(job, args);
     memcpy(args->init, job->init, sizeof args->init);
 }
@@ -138,21 +153,23 @@ static usw_status enqueue_scan(cuda_call *call, const void *request)
     choose_scan_kernel(job, &kernel);
     if (args.tiling.streamed) {
         kernel.recipe.entry = "scan_streams";
-        args.streams_per_thread = (int)usw_div_ceil(SCAN_STREAM_BATCH, usw_max(args.length, 1));
-        shape.blocks =
-            usw_div_ceil(args.segments * args.columns, args.streams_per_thread * SCAN_THREADS);
+        args.streams_per_thread =
+            args.streams_packs ? 1 : (int)usw_div_ceil(SCAN_STREAM_BATCH, usw_max(args.length, 1));
+        int columns = args.streams_packs ? STREAM_PACK(job->out_bytes) : args.streams_per_thread;
+        shape.blocks = usw_div_ceil(args.segments * args.columns, columns * SCAN_THREADS);
         shape.shared_bytes = 0;
         return cuda_launch(call, &kernel.recipe, shape, &args);
     }
 
     cuda_scratch scratch = {0};
-    lay_out_scan(&scratch, job, scanned_rows(job), &args);
+    bool mapped = is_mapped(job, &args.tiling);
+    lay_out_scan(&scratch, job, scanned_rows(job), mapped, &args);
     if (scratch.marked.used) {
         TRY(cuda_take_scratch(call, job->scratch, &scratch));
         args.draws_early = !scratch.just_cleared;
-        lay_out_scan(&scratch, job, scanned_rows(job), &args);
+        lay_out_scan(&scratch, job, scanned_rows(job), mapped, &args);
     }
-    if (is_mapped(job)) {
+    if (mapped) {
         TRY(cuda_load(call, &kernel.recipe));
         TRY(map_segments(call, &(segment_request){.call = CALL_SCAN,
                                                   .segments = job->segments,

@@ -112,14 +112,13 @@ rank_map scan_ranks(const scan_job *job)
     if (!goes_by_rank(job))
         return map;
     usw_type type = job->out_type;
-    int bits = 8 * type_bytes(type), shift = bits < 32 ? 32 - bits : 0;
-    uint64_t all = low_bits(bits), magnitude = all >> 1;
+    uint64_t all = low_bits(8 * type_bytes(type)), magnitude = all >> 1, each = UINT64_MAX / all;
     if (type_is_real(type)) {
-        map.magnitude = magnitude << shift;
-        map.nans = (magnitude - infinity_bits(type)) << shift;
+        map.magnitude = magnitude * each;
+        map.nans = (magnitude - infinity_bits(type)) * each;
     }
     uint64_t sign = type_is_real(type) || type_is_signed(type) ? all - magnitude : 0;
-    map.flip = (sign ^ (job->op == USW_MIN ? all : 0)) << shift;
+    map.flip = (sign ^ (job->op == USW_MIN ? all : 0)) * each;
     return map;
 }
 

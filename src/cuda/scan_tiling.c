@@ -20,6 +20,12 @@ static int value_and_decay_bytes(const scan_job *job)
     return (int)job->out_bytes * (job->decay ? 2 : 1);
 }
 
+/* A map need not have an input. */
+static int input_bytes(const scan_job *job)
+{
+    return (int)(job->map ? job->out_bytes : job->in_bytes + (job->decay ? job->out_bytes : 0));
+}
+
 /* What one value takes in shared memory, where it may have an initial value too. */
 static int value_bytes(const scan_job *job)
 {
@@ -59,13 +65,25 @@ static int64_t tiles_in_waves(const scan_job *job, int64_t rows)
     return usw_round_up(usw_div_ceil(rows, most_rows), SCAN_SPREAD_TILES);
 }
 
+static int64_t rows_in_one_group(const scan_job *job)
+{
+    int packs = usw_min(SCAN_ONE_GROUP_PACKS, most_packs_in_run(job));
+    return (int64_t)SCAN_GROUP_TILES * SCAN_THREADS * pack_values(job) * packs;
+}
+
+static int64_t tiles_wanted(const scan_job *job, int64_t rows)
+{
+    if (rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES)
+        return 1;
+    return rows <= rows_in_one_group(job) ? SCAN_GROUP_TILES : tiles_in_waves(job, rows);
+}
+
 static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
 {
     int pack = pack_values(job), most = most_packs_in_run(job);
-    int64_t tiles = rows * value_bytes(job) <= SCAN_ONE_TILE_BYTES ? 1 : tiles_in_waves(job, rows);
-    int run = pack * odd_share(rows, tiles * SCAN_THREADS * pack, most);
-    if (run == pack && most > 1 && rows > (int64_t)SCAN_SHORTEST_RUN_TILES * SCAN_THREADS * run)
-        run = 3 * pack;
+    int packs = odd_share(rows, tiles_wanted(job, rows) * SCAN_THREADS * pack, most);
+    /* Among many tiles, the very shortest runs would be mostly overhead. */
+    int run = pack * (rows > rows_in_one_group(job) ? usw_min(usw_max(packs, 3), most) : packs);
     return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
 }
 
@@ -85,9 +103,11 @@ static int strip_width(const scan_job *job, int most)
  * is just tall enough that its states are small beside it. */
 static scan_tiling tile_columns(const scan_job *job, int64_t rows)
 {
+    int least_rows = SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / input_bytes(job);
     int most_run = odd_units(SCAN_COLUMN_RUN_BYTES, value_bytes(job));
-    int least_rows =
-        SCAN_BYTES_PER_STATE_BYTE * 8 * scan_state_words(job) / value_and_decay_bytes(job);
+    /* Longer runs leave room for fewer blocks, but a strip narrower than a sector is worse. */
+    if (least_rows * SCAN_SECTOR_BYTES > SCAN_THREADS * most_run * (int)job->out_bytes)
+        most_run = odd_units(SCAN_RUN_BYTES, value_bytes(job));
     int64_t segment_rows =
         usw_max(job->segments.cut == USW_BY_ROWS ? job->segments.length : rows, 1);
     int64_t runs = usw_div_ceil(usw_min(segment_rows, least_rows), most_run);
@@ -129,9 +149,9 @@ int64_t previous_tiling_peak(const scan_job *job, int64_t rows)
     if (job->columns > 1)
         return 0;
     int shorter_run = tile_one_column(job, rows).run - 2 * pack_values(job);
-    int64_t tiles =
-        shorter_run == pack_values(job) ? SCAN_SHORTEST_RUN_TILES : tiles_in_waves(job, rows);
-    int64_t peak = tiles * SCAN_THREADS * shorter_run;
+    int64_t peak = tiles_wanted(job, rows) * SCAN_THREADS * shorter_run;
+    if (rows > rows_in_one_group(job) && shorter_run <= pack_values(job))
+        peak = rows_in_one_group(job);
     /* With more waves than a run has packs, runs are always at their longest. */
     int most = most_packs_in_run(job);
     int64_t waves = usw_min(tiles_in_waves(job, rows) / SCAN_SPREAD_TILES - 1, most);
@@ -158,8 +178,8 @@ size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, scan_share
     int carries = job->columns > 1 ? SCAN_THREADS + 2 * tiling->width * tiling->chained : WARPS + 2;
     usw_cut cut = job->segments.cut;
 
-    int used = SCAN_VALUES_AT, key_bytes = scan_key_bytes(job);
-    take_shared(&used, usw_max(plane, 32 * key_bytes) + key_bytes + SCAN_SPARE_BYTES);
+    int used = SCAN_VALUES_AT;
+    take_shared(&used, plane + SCAN_SPARE_BYTES);
     layout->decay = take_shared(&used, job->decay ? plane + SCAN_SPARE_BYTES : 0);
     layout->starts = take_shared(&used, job->inits && cut != USW_WHOLE ? plane : 0);
     layout->heads = take_shared(&used, 4 * (bit_words + 1)) /* one may be marked past the end */;

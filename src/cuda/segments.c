@@ -7,19 +7,32 @@
 enum { BLOCKS_PER_MULTIPROCESSOR = 8 };
 
 segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int64_t n,
-                                int64_t window_items)
+                                int64_t window_items, int64_t marked_items)
 {
     segment_map map = {.window_items = window_items, .windows = usw_div_ceil(n, window_items)};
     map.verdict = arena_take(plain, 1, sizeof(segment_verdict));
     if (segments->cut == USW_BY_OFFSETS)
         map.first_segment = arena_take(plain, map.windows + 1, sizeof(int64_t));
     if (segments->cut == USW_BY_RANGES) {
-        /* The first three are adjacent, so that one fill clears them. */
-        map.first_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
-        map.last_bits = arena_take(plain, n / 32 + 2, sizeof(uint32_t));
+        map.words = marked_items / 32 + 2;
+        map.first_bits = arena_take(plain, map.words, sizeof(uint32_t));
+        map.last_bits = arena_take(plain, map.words, sizeof(uint32_t));
         map.entering_range = arena_take(plain, map.windows + 1, sizeof(uint64_t));
         map.edges = arena_take(plain, map.windows, sizeof(window_edges));
     }
+    return map;
+}
+
+segment_map half_of_map(segment_map map, map_stage stage)
+{
+    if (stage != SECOND_HALF) {
+        map.windows /= 2;
+        return map;
+    }
+    map.first_window = map.windows / 2;
+    map.first_word = map.first_window * map.window_items / 32 - 1;
+    map.first_bits -= map.first_word;
+    map.last_bits -= map.first_word;
     return map;
 }
 
@@ -39,7 +52,6 @@ static int64_t striding_blocks(const cuda_call *call, int64_t work, int work_per
 usw_status map_segments(cuda_call *call, const segment_request *request)
 {
     const usw_segments *segments = &request->segments;
-    const segment_map *map = &request->map;
     segment_args args = {.call = request->call,
                          .cut = segments->cut,
                          .type = segments->type,
@@ -49,20 +61,26 @@ usw_status map_segments(cuda_call *call, const segment_request *request)
                          .live = request->live.at,
                          .count = segments->count,
                          .n = request->n,
+                         .segments_per_item =
+                             (double)segments->count / (double)usw_max(request->n, 1),
+                         .stage = request->stage,
                          .control = request->control,
                          .record = cuda_fault_record(call),
-                         .map = *map};
-    if (segments->cut == USW_BY_OFFSETS) {
-        args.segments_per_item = (double)args.count / (double)usw_max(args.n, 1);
+                         .map = request->map};
+    const segment_map *map = &args.map;
+    if (args.cut == USW_BY_OFFSETS) {
         args.search_blocks = (int)(map->windows * SEARCH_WAYS / SEGMENT_THREADS + 1);
         int64_t checking = striding_blocks(call, args.count, SEGMENT_THREADS * OFFSETS_PER_STEP);
         return launch(call, "map_offsets", args.search_blocks + checking, &args);
     }
-    if (segments->cut != USW_BY_RANGES)
+    if (args.cut != USW_BY_RANGES)
         return launch(call, "map_rows", 1, &args);
+    if (args.count <= FEW_SEGMENTS && args.n <= FEW_MARKED_ITEMS) {
+        kernel_recipe kernel = {.source = "segments.cu", .entry = "map_few_ranges"};
+        return cuda_launch(call, &kernel, (launch_shape){1, FEW_THREADS, 0}, &args);
+    }
 
-    char *marks_end = (char *)(map->entering_range + map->windows + 1);
-    TRY(cuda_zero(call, map->first_bits, (size_t)(marks_end - (char *)map->first_bits)));
+    TRY(cuda_zero(call, first_mark(map), bytes_of_marks(map)));
     TRY(launch(call, "mark_ranges", striding_blocks(call, args.count, SEGMENT_THREADS), &args));
     return launch(call, "check_ranges", striding_blocks(call, map->windows, SEGMENT_WARPS), &args);
 }

@@ -5,9 +5,17 @@
 #include "cuda/call.h"
 #include "cuda/kernels/segment_map.h"
 
-/* For ranges, `window_items` is a multiple of 32. */
+static inline bool is_listed(const usw_segments *segments)
+{
+    return segments->cut == USW_BY_OFFSETS || segments->cut == USW_BY_RANGES;
+}
+
+/* For ranges, `window_items` is a multiple of 32, and there are bits for `marked_items` at a time.
+ */
 segment_map lay_out_segment_map(arena *plain, const usw_segments *segments, int64_t n,
-                                int64_t window_items);
+                                int64_t window_items, int64_t marked_items);
+/* For ranges that need bits for only that half, and for whatever the caller reads past its end. */
+segment_map half_of_map(segment_map map, map_stage stage);
 
 typedef struct {
     call_name call;
@@ -16,6 +24,7 @@ typedef struct {
     usw_scalar live;         /* a bad one is reported here */
     stream_control *control; /* only offsets and ranges need it */
     segment_map map;
+    map_stage stage;
 } segment_request;
 
 usw_status map_segments(cuda_call *call, const segment_request *request);

@@ -111,6 +111,9 @@ DEVICE uint32_t atomic_swap_if(uint32_t *at, uint32_t expected, uint32_t value)
     return *at == expected ? atomic_swap(at, value) : *at;
 }
 
+#define load_relaxed(at) (*(const volatile uint32_t *)(at))
+#define store_relaxed(at, value) ((void)atomic_swap(at, value))
+
 DEVICE uint64_t load_relaxed64(const uint64_t *at)
 {
     return *(const volatile uint64_t *)at;

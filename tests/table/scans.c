@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdalign.h>
 
+#include "cuda/kernels/scan_tuning.h"
+#include "cuda/kernels/segment_map.h"
 #include "reference/user_code.h"
 #include "scan_items.h"
 #include "table.h"
@@ -250,26 +252,42 @@ static void add_fields(table *all)
         add_scan(all, each);
     }
     begin_group(all, "scan/faults");
-    for (int i = 0; i < 12; i++) {
-        setting with = cut_into(i % 2 ? USW_BY_RANGES : USW_BY_OFFSETS, all->scan_items, UP_TO, 9);
+    for (int i = 0; i < 24; i++) {
+        int64_t n = i < 12 ? all->scan_items : 4 * FEW_SEGMENTS;
+        setting with = cut_into(i % 2 ? USW_BY_RANGES : USW_BY_OFFSETS, n, UP_TO, 9);
         with.damage = (damage)(1 + i % 3);
-        with.in_place = i >= 6;
+        with.in_place = i % 12 >= 6;
         add_scan(all, (scan_case){.with = with, .totals = TOTALS});
+    }
+    /* Where a GPU stops sparing the launches that check segments. */
+    begin_group(all, "scan/few");
+    for (int i = 0; i < 12; i++) {
+        int64_t count = (i < 6 ? SCAN_SURVEYED_OFFSETS : FEW_SEGMENTS) + i % 3 - 1;
+        setting with = cut_into(i < 6 ? USW_BY_OFFSETS : USW_BY_RANGES, 4 * count, EQUAL, 4);
+        with.cut_type = (usw_type)(USW_I32 + i % 4);
+        add_scan(all, (scan_case){.with = with, .reverse = i % 2, .totals = TOTALS});
     }
 }
 
-/* So many short columns that a GPU gives each to one thread. */
+/* So many short columns that a GPU gives one to each thread, or several if they are aligned. */
 static void add_wide(table *all)
 {
     const algebra kinds[] = {{.type = USW_U8, .out_type = USW_I64},
                              {.type = USW_F16, .out_type = USW_F32},
+                             {.type = USW_I32, .out_type = USW_F64},
                              {.type = USW_F32, .decay = true},
+                             {.type = USW_I8, .op = USW_MAX},
+                             {.type = USW_BF16},
+                             {.type = USW_F32},
+                             {.type = USW_I64},
                              {.custom = MATRIX_2X2}};
     begin_group(all, "scan/wide");
-    for (int i = 0; i < 3 * COUNT_OF(kinds); i++) {
-        setting with = {.n = all->scan_items / 8 * 7, .live = (liveness)(i % 3)};
-        add_scan(all, (scan_case){with, kinds[i / 3], .exclusive = i % 2 == 0, .reverse = i % 4 < 2,
-                                  .totals = TOTALS, .columns = all->scan_items / 8});
+    for (int i = 0; i < 4 * COUNT_OF(kinds); i++) {
+        int64_t columns = 4 * SCAN_STREAM_COLUMNS + 4 * (i % 5) + (i % 8 == 3);
+        setting with = {
+            .n = columns * (2 + i % 9), .live = (liveness)(i % 3), .skewed = i % 8 == 7};
+        add_scan(all, (scan_case){with, kinds[i / 4], .exclusive = i % 2 == 0, .reverse = i % 4 < 2,
+                                  .totals = TOTALS, .columns = columns});
     }
 }
 

@@ -65,8 +65,6 @@ static double bound(const query_case *each, back_end on, double n)
     double bytes = (double)TYPES[each->type].bytes;
     double copy = n * (each->argsort ? 2 * bytes + 8 : bytes + (double)each->value_bytes);
     double flags = each->cut == USW_BY_OFFSETS || each->cut == USW_BY_RANGES ? n / 4 : 0;
-    if (each->wider && each->columns > 1)
-        bytes = (double)TYPES[each->wider].bytes;
     bytes *= 1 + each->decays;
     if (!each->sorts)
         return 0.01 * n * fmax(1, (double)each->columns) * bytes + flags +
@@ -76,9 +74,7 @@ static double bound(const query_case *each, back_end on, double n)
                THREADS * 0x3p20;
     if (each->cut == USW_BY_ROWS && each->length <= 100 && each->value_bytes <= 8)
         return 0x1p20;
-    /* Checking ranges takes two bits an item, which is more than 15% of a lone byte. */
-    double lone_bytes = each->cut == USW_BY_RANGES && copy == n ? n / 8 : 0;
-    return copy * (each->spares ? 0.15 : 1.15) + lone_bytes + 0x1p20;
+    return copy * (each->spares ? 0.15 : 1.15) + 0x1p20;
 #endif
 }
 

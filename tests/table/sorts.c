@@ -1,6 +1,7 @@
 /* Generated sorts. */
 #include <string.h>
 
+#include "cuda/kernels/segment_map.h"
 #include "cuda/kernels/sort_tuning.h"
 #include "sort_keys.h"
 #include "table.h"
@@ -139,6 +140,25 @@ static void add_thresholds(table *all)
     }
 }
 
+/* Where a GPU stops checking segments in one block, with each type of index. */
+static void add_few_segments(table *all)
+{
+    begin_group(all, "sort/few");
+    for (int i = 0; i < 48; i++) {
+        int step = i % 3 - 1;
+        const setting shapes[] = {by_offsets(WIDE_TILE + step, UP_TO, 1 + i),
+                                  by_offsets(WIDE_TILE + step, EQUAL, 1),
+                                  by_offsets(3 * (FEW_SEGMENTS + step), EQUAL, 3),
+                                  by_offsets(FEW_MARKED_ITEMS + step, UP_TO, 200)};
+        setting with = shapes[i / 12];
+        with.cut = i < 24 ? USW_BY_OFFSETS : USW_BY_RANGES;
+        with.cut_type = (usw_type)(USW_I32 + i % 4);
+        with.live = i < 12 ? (liveness)(i % 6) : ALL_LIVE;
+        with.margins = i < 12 && i % 5 < 2;
+        add_sort(all, (sort_case){.with = with, i % 5 ? USW_U32 : USW_F64, .value_bytes = 4});
+    }
+}
+
 static void add_shapes(table *all)
 {
     int64_t n = all->sort_items;
@@ -254,6 +274,55 @@ static void add_outputs(table *all)
     }
 }
 
+/* Few bits in long rows, which a GPU sorts digit by digit: in one pass or more, and in one more
+ * where the first would overwrite its input. */
+static void add_few_bits(table *all)
+{
+    static const usw_type types[] = {USW_U8, USW_I16, USW_BF16, USW_U32, USW_F32, USW_I64, USW_F64};
+    static const size_t value_sizes[] = {0, 4, 8, 4, 1, 6, 12, 0, 2};
+    static const key_pattern patterns[] = {UNIFORM, SPECIAL, FEW, UNIFORM};
+    begin_group(all, "sort/digits");
+    for (int i = 0; i < 90; i++) {
+        int64_t n = i % 5 ? all->sort_items / (1 + i % 3) : NARROW_TILE * MAX_FAN_IN + 1;
+        int64_t length = (2 + i % 13) * (i % 4 ? NARROW_TILE : WIDE_TILE) + i % 3 - 1;
+        sort_case each = {.with = {.n = n, i % 2 ? USW_BY_ROWS : USW_WHOLE, .length = length},
+                          types[i % COUNT_OF(types)],
+                          patterns[i / 2 % COUNT_OF(patterns)],
+                          value_sizes[i % COUNT_OF(value_sizes)],
+                          i % 11 < 3 ? (usw_type)(USW_I32 + i % 11) : USW_NO_TYPE,
+                          .descending = i % 8 > 4,
+                          .spares = (spares)(i / 3 % 4)};
+        int width = 8 * (int)TYPES[each.type].bytes, bits = i % (DIGIT_BITS * (i % 5 ? 2 : 3) + 1);
+        int begin = i % 3 * (width - bits) / 2;
+        if (bits < width && (width > 16 || i % 2))
+            each.bits = usw_bit_range(begin, begin + bits);
+        each.local_indices = each.index_type && i % 4 == 1;
+        each.no_keys_out = each.index_type && i % 3 == 0;
+        each.with.in_place = i % 17 < 6;
+        each.with.skewed = each.with.callers_scratch = i % 19 < 5;
+        each.with.live = i % 10 < 2 ? LIVE_SOME : ALL_LIVE;
+        each.with.replayed = i % 20 < 2;
+        add_sort(all, each);
+    }
+}
+
+/* A GPU maps the ranges of many lone bytes in two halves. */
+static void add_lone_bytes(table *all)
+{
+    begin_group(all, "sort/bytes");
+    for (int i = 0; i < 16 && all->on != ON_CPU; i++) {
+        setting with = by_offsets((2 + i % 2) * HALVED_ITEMS, i % 4 ? UP_TO : ANY_SCALE,
+                                  i % 4 < 2    ? HALVED_ITEMS
+                                  : i % 4 == 2 ? NARROW_TILE
+                                               : 40);
+        with.cut = USW_BY_RANGES;
+        with.damage = i < 8 ? SOUND : i < 14 ? FALLING : (damage)(PAST_N + i % 2);
+        with.in_place = i % 3;
+        with.live = i == 5 ? LIVE_SOME : i == 6 ? LIVE_PAST_N : ALL_LIVE;
+        add_sort(all, (sort_case){.with = with, USW_I8, .spares = (spares)(i % 3 ? 0 : i / 3 % 3)});
+    }
+}
+
 static void add_changing_data(table *all)
 {
     begin_group(all, "sort/live");
@@ -276,11 +345,12 @@ static void add_changing_data(table *all)
         add_sort(all, (sort_case){.with = with, .value_bytes = 4});
     }
     begin_group(all, "sort/faults");
-    for (int i = 0; i < 24; i++) {
-        setting with = by_offsets(all->sort_items, UP_TO, i < 12 ? 3 : all->sort_items / 4);
+    for (int i = 0; i < 30; i++) {
+        setting with = i < 24 ? by_offsets(all->sort_items, UP_TO, i < 12 ? 3 : all->sort_items / 4)
+                              : by_offsets(WIDE_TILE, UP_TO, 9);
         with.cut = i % 2 ? USW_BY_RANGES : USW_BY_OFFSETS;
         with.damage = (damage)(1 + i % 3);
-        with.cut_type = (usw_type)(USW_I32 + i / 6);
+        with.cut_type = (usw_type)(USW_I32 + i / 6 % 4);
         with.in_place = i % 4 < 2;
         add_sort(all, (sort_case){.with = with, .value_bytes = 4, .index_type = USW_I32});
     }
@@ -289,10 +359,13 @@ static void add_changing_data(table *all)
 void add_sorts(table *all)
 {
     add_thresholds(all);
+    add_few_segments(all);
     add_shapes(all);
     add_patterns(all);
     add_key_types(all);
     add_outputs(all);
+    add_few_bits(all);
+    add_lone_bytes(all);
     add_changing_data(all);
 }
 

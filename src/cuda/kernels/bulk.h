@@ -197,9 +197,9 @@ DEVICE void store_bytes(char *global, const char *shared, int bytes)
 
 /* Moves `count` vectors' worth of shared memory down by `skew` bytes, to start at `vectors`. It
  * needs a barrier before and after. An odd share keeps the threads on different banks. */
-DEVICE void slide_down(vector16 *vectors, int count, int skew, int threads)
+DEVICE void slide_down(vector16 *vectors, int count, int skew)
 {
-    int share = (count + threads - 1) / threads | 1, from = thread_index() * share;
+    int share = (count + SCAN_THREADS - 1) / SCAN_THREADS | 1, from = thread_index() * share;
     int to = from + share < count ? from + share : count;
     vector16 low = vectors[from < to ? from : to], beyond = vectors[to];
     sync_block();

@@ -180,6 +180,18 @@ DEVICE uint64_t atomic_swap64(uint64_t *at, uint64_t value)
 }
 
 /* For global words that another block of the same launch writes or reads. */
+DEVICE uint32_t load_relaxed(const uint32_t *at)
+{
+    uint32_t value;
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(at) : "memory");
+    return value;
+}
+
+DEVICE void store_relaxed(uint32_t *at, uint32_t value)
+{
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(at), "r"(value) : "memory");
+}
+
 DEVICE uint64_t load_relaxed64(const uint64_t *at)
 {
     uint64_t value;

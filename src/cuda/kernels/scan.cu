@@ -8,30 +8,10 @@
  * and CUT and NO_INITS_OR_TOTALS, which leave out what the call does not need. */
 #include "cuda/kernels/scan_check.h"
 #include "cuda/kernels/scan_copy.h"
+#include "cuda/kernels/scan_extent.h"
 #include "cuda/kernels/scan_heads.h"
-#include "cuda/kernels/scan_keys.h"
 #include "cuda/kernels/scan_prefix.h"
 #include "cuda/kernels/scan_stream.h"
-
-/* Returns false if the segments are invalid, and then nothing may be written. */
-DEVICE bool find_extent(const scan_args *args, scan_extent *extent)
-{
-    if (cut_of(args) == USW_BY_OFFSETS || cut_by_ranges(args)) {
-        const segment_verdict *verdict = args->map.verdict;
-        extent->begin = verdict->begin;
-        extent->end = verdict->end;
-        return !verdict->bad;
-    }
-    int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
-    int64_t clamped = usw_min(usw_max(live, 0), args->n);
-    if (live != clamped && block_index() == 0 && thread_index() == 0 && !args->only_edges) {
-        fault found = {FAULT_LIVE, is_checked(args) ? CALL_OFFSETS : CALL_SCAN, 0, live, args->n};
-        report_fault(args->faults, found);
-    }
-    extent->begin = 0;
-    extent->end = clamped + is_checked(args);
-    return true;
-}
 
 /* The last block to get here concludes for all. One warp calls this, after a barrier. */
 DEVICE void sign_off(const scan_args *args)
@@ -71,7 +51,7 @@ DEVICE void sign_off(const scan_args *args)
 DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
 {
     run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
-    int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
+    int64_t last_row = args->reverse ? tile_notes()->extent.begin : tile_notes()->extent.end - 1;
     bool takes_totals =
         has_totals(args) &&
         (!is_whole(args) || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
@@ -89,7 +69,7 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     visit_segments(args, tile, true);
     if (args->exclusive && args->out) {
         sync_block();
-        shift_run(args, &run, entering);
+        shift_run(args, tile, &run, entering);
         sync_for_copy();
     }
 }
@@ -97,11 +77,9 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
 DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
 {
     bool has_gaps = cut_by_ranges(args) && mark_ranges(args, tile);
-    if (cut_by_keys(args))
-        mark_keys(args, tile);
     int input_rows = rows_with_input(args, tile);
     start_loading(args, tile, input_rows);
-    prefetch_ahead(args, tile, false);
+    prefetch_ahead(args, false);
     mark_heads(args, tile);
     if (has_starts(args))
         visit_segments(args, tile, false);
@@ -135,45 +113,47 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
     if (thread_index() == 0) {
         notes->ticket = (uint32_t)block_index();
         notes->first_bad = notes->nonzero = notes->epoch = 0;
+        offset_survey empty = {{0, 0}, UINT32_MAX};
+        notes->survey = empty;
         if (!draws || args->draws_early)
             start_early(args, notes, draws);
     }
     clear_heads(args);
     sync_block();
     await_previous_only();
-    if (draws && !args->draws_early)
-        draw_ticket(args, notes);
+    if (args->tiling.chained && !args->draws_early) {
+        if (draws)
+            draw_ticket(args, notes);
+        sync_block();
+    }
+    /* Not before the ticket is drawn: the next scan may draw its own at once. */
+    admit_next_kernel();
     scan_extent extent;
     bool valid = find_extent(args, &extent);
     if (cut_by_keys(args) && args->only_edges) {
         note_edges(args, extent.end);
         return;
     }
+    if (thread_index() == 0)
+        notes->extent = extent;
     sync_block();
-    /* Not before the ticket is drawn: the next scan may draw its own at once. */
-    admit_next_kernel();
     scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
     if (valid && tile.from < tile.to)
         scan_one_tile(args, &tile);
     if (warp_index() == 0)
         sign_off(args);
     if (valid && has_totals(args))
-        total_empty_segments(args, extent.end);
+        total_empty_segments(args, notes->extent.end);
 }
 
 #if COLUMNS
-KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : sizeof(item) > 4 ? 5 : 6)
+KERNEL(scan_streams, scan_args, SCAN_THREADS, sizeof(item) > 8 ? 2 : 4)
 {
     await_previous_kernel();
-    scan_extent extent;
-    if (cut_of(args) == USW_BY_OFFSETS || !find_extent(args, &extent))
-        return;
-    int64_t first = (int64_t)block_index() * args->streams_per_thread * SCAN_THREADS;
-    NO_UNROLL for (int i = 0; i < args->streams_per_thread; i++, first += SCAN_THREADS)
-    {
-        prefetch_columns(args, first + (int64_t)args->tiles_ahead * SCAN_THREADS);
-        if (first + thread_index() < args->segments * args->columns)
-            stream_column(args, first + thread_index(), extent.end);
-    }
+    int64_t end = live_rows(args);
+    if (MOST_COLUMNS > 1 && args->streams_packs)
+        stream_block(args, MOST_COLUMNS, end);
+    else
+        stream_block(args, 1, end);
 }
 #endif

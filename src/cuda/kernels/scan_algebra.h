@@ -1,7 +1,8 @@
 /* Turns a kernel's definitions, ITEM_* and OP_*, into its algebra:
  *
  *   stored    a value as it stands in the output and in shared memory
- *   held      the same in a register, where any bits above a narrow value are arbitrary
+ *   held      the same in a register, where any bits above a narrow value are arbitrary; for a
+ *             minimum or maximum, its rank. hold and release go between the two
  *   item      what is combined; item_of and held_of go between the two
  *   combine   the operator
  *   neutral   leaves every item as it was, if HAS_NEUTRAL
@@ -101,27 +102,60 @@ DEVICE number combine_numbers(usw_op op, number a, number b)
 }
 
 #ifdef OP_RANK
-enum { RANK_SHIFT = 8 * (sizeof(number) - sizeof(stored)) };
+/* A word has several narrow values, which these map all at once. */
+enum { VALUE_BITS = 8 * sizeof(stored), RANK_SHIFT = 8 * sizeof(number) - VALUE_BITS };
+#define TOP_BITS (sizeof(stored) == 2 ? (number)0x80008000 : (number)1 << (8 * sizeof(number) - 1))
 
-/* No real is one byte wide. */
-DEVICE number flip_if_negative(const rank_map *map, number bits)
+/* No real is one byte wide. Wide values take a real's steps always, as a branch would cost more. */
+DEVICE bool ranks_reals(const scan_args *args)
 {
-    number sign_fill = 0 - (bits >> (8 * sizeof(number) - 1));
-    return sizeof(stored) > 1 ? bits ^ (sign_fill & (number)map->magnitude) : bits;
+    return sizeof(stored) > 2 || (sizeof(stored) == 2 && args->ranks.nans);
 }
 
-DEVICE number nans_below(const rank_map *map)
+DEVICE number flip_if_negative(const rank_map *map, number bits)
 {
-    return sizeof(stored) > 1 ? (number)map->nans : 0;
+    number signs = (bits & TOP_BITS) >> (VALUE_BITS - 1);
+    return bits ^ ((sizeof(stored) == 2 ? signs * 0xffff : 0 - signs) & (number)map->magnitude);
+}
+
+DEVICE number add_nans(const rank_map *map, number bits)
+{
+    number apart = sizeof(stored) == 2 ? TOP_BITS : 0;
+    return ((bits & ~apart) + (number)map->nans) ^ (bits & apart);
 }
 #endif
 
-DEVICE number number_of(const scan_args *args, held value)
+DEVICE held hold(const scan_args *args, held bits)
 {
     (void)args;
+#ifdef OP_RANK
+    const rank_map *map = &args->ranks;
+    if (!ranks_reals(args))
+        return bits ^ (number)map->flip;
+    bits = flip_if_negative(map, bits) ^ (number)map->flip;
+    return sizeof(stored) == 2 ? ~add_nans(map, ~bits) : bits - (number)map->nans;
+#else
+    return bits;
+#endif
+}
+
+DEVICE held release(const scan_args *args, held value)
+{
+    (void)args;
+#ifdef OP_RANK
+    const rank_map *map = &args->ranks;
+    if (!ranks_reals(args))
+        return value ^ (number)map->flip;
+    return flip_if_negative(map, add_nans(map, value) ^ (number)map->flip);
+#else
+    return value;
+#endif
+}
+
+DEVICE number number_of(held value)
+{
 #if defined OP_RANK
-    number bits = flip_if_negative(&args->ranks, value << RANK_SHIFT);
-    return (bits ^ (number)args->ranks.flip) - nans_below(&args->ranks);
+    return value << RANK_SHIFT;
 #elif defined ITEM_F16
     return f32_of_f16((uint16_t)value);
 #elif defined ITEM_BF16
@@ -131,12 +165,10 @@ DEVICE number number_of(const scan_args *args, held value)
 #endif
 }
 
-DEVICE held held_of_number(const scan_args *args, number value)
+DEVICE held held_of_number(number value)
 {
-    (void)args;
 #if defined OP_RANK
-    number bits = (value + nans_below(&args->ranks)) ^ (number)args->ranks.flip;
-    return flip_if_negative(&args->ranks, bits) >> RANK_SHIFT;
+    return value >> RANK_SHIFT;
 #elif defined ITEM_F16
     return f16_of_f32(value);
 #elif defined ITEM_BF16
@@ -152,15 +184,15 @@ typedef struct {
     number scale, shift;
 } item;
 
-DEVICE item item_of(const scan_args *args, held value, held decay)
+DEVICE item item_of(held value, held decay)
 {
-    item step = {number_of(args, decay), number_of(args, value)};
+    item step = {number_of(decay), number_of(value)};
     return step;
 }
 
-DEVICE held held_of(const scan_args *args, item step)
+DEVICE held held_of(item step)
 {
-    return held_of_number(args, step.shift);
+    return held_of_number(step.shift);
 }
 
 DEVICE item combine(item a, item b)
@@ -172,15 +204,15 @@ DEVICE item combine(item a, item b)
 #else
 typedef number item;
 
-DEVICE item item_of(const scan_args *args, held value, held decay)
+DEVICE item item_of(held value, held decay)
 {
     (void)decay;
-    return number_of(args, value);
+    return number_of(value);
 }
 
-DEVICE held held_of(const scan_args *args, item value)
+DEVICE held held_of(item value)
 {
-    return held_of_number(args, value);
+    return held_of_number(value);
 }
 
 DEVICE item combine(item a, item b)

@@ -28,7 +28,7 @@ typedef struct {
 } scan_shared_layout;
 
 /* Maps values one to one onto unsigned ranks, so that a maximum of ranks serves for every minimum
- * and maximum. Values stand in the high bits of a word. */
+ * and maximum. Each field repeats for every narrow value in a word. */
 typedef struct {
     uint64_t magnitude; /* a real's bits but the sign, flipped in negative values */
     uint64_t flip;      /* the sign bit of a type that has one, and every bit for a minimum */
@@ -54,7 +54,11 @@ typedef struct {
     scan_tiling tiling;
     scan_shared_layout shared;
     int tiles_ahead; /* which tile to bring into L2; 0 for none */
+    /* A plain tile asks beside its own load. One that is gathered or widened does better to wait
+     * until it has been folded. */
+    bool prefetches_late;
     int streams_per_thread;
+    bool streams_packs; /* a stream is STREAM_PACK(bytes) neighbouring columns, and not one */
     rank_map ranks;
 
     usw_cut cut;
@@ -65,7 +69,6 @@ typedef struct {
 
     const void *keys;
     key_format key;
-    int keys_at_once; /* that fit where the values will be: a multiple of 32 */
     /* When the output replaces the keys, whether each band's first key differs from the one before.
      * A launch with `only_edges` finds that out first. */
     uint8_t *edges;
@@ -84,6 +87,8 @@ typedef struct {
 
     alignas(16) unsigned char init[64];
 } scan_args;
+
+#define STREAM_PACK(value_bytes) (4 % (value_bytes) == 0 ? 4 : (value_bytes) == 8 ? 2 : 1)
 
 /* The last band's state has no reader. */
 DEVICE int64_t states_per_column(int64_t bands)

@@ -23,7 +23,7 @@ DEVICE bool is_checked(const scan_args *args)
 /* Where the tile's input ends. */
 DEVICE int rows_with_input(const scan_args *args, const scan_tile *tile)
 {
-    return clamp_to_tile(args, tile->extent.end - is_checked(args) - tile->first_row);
+    return clamp_to_tile(args, tile_notes()->extent.end - is_checked(args) - tile->first_row);
 }
 
 DEVICE void pad_counts(const scan_args *args, int counts)
@@ -46,7 +46,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     stored top = (stored)1 << (8 * sizeof(stored) - 1);
     stored negative = type_is_signed(args->type) ? top : 0;
     stored too_great = type_is_signed(args->out_type) ? top : 0;
-    int64_t total_row = tile->extent.end - 1 - tile->first_row;
+    int64_t total_row = tile_notes()->extent.end - 1 - tile->first_row;
     if (args->total && total_row >= run->from && total_row < run->to)
         *args->total = (int64_t)after;
 
@@ -54,7 +54,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     int first_bad = -1;
     NO_UNROLL for (int row = run->to - PACK_VALUES; row >= run->from; row -= PACK_VALUES)
     {
-        pack offsets = read_pack(tile_values() + row, false);
+        pack offsets = read_pack(args, tile_values() + row, false);
         UNROLL for (int i = PACK_VALUES - 1; i >= 0; i--)
         {
             stored before = offsets.value[i], count = after - before;

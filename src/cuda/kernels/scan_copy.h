@@ -4,6 +4,7 @@
 #define UPSWEEP_KERNELS_SCAN_COPY_H
 
 #include "cuda/kernels/scan_input.h"
+#include "cuda/kernels/scan_pack.h"
 
 /* One thread's share of a tile's rows, counted in values or in vectors. */
 typedef struct {
@@ -55,28 +56,23 @@ DEVICE bool rows_are_vectors(const scan_args *args, const void *array)
     return ((uintptr_t)array | values * sizeof(stored)) % sizeof(vector16) == 0;
 }
 
-/* Makes a batch of values, and only then writes them, so that the loads overlap. With `staged` the
- * input stands at the far end of the slots themselves, which this overtakes only at the last. */
-DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, const void *in,
-                        usw_type type, bool staged, bool few)
+/* Makes a batch of values from global memory, and only then writes them, so that the loads overlap.
+ */
+DEVICE void gather_values(const scan_args *args, const scan_tile *tile, int to, usw_type type,
+                          bool few)
 {
     enum { BATCH = sizeof(stored) > 16 ? 1 : SCAN_BATCH };
     int batch = few ? 1 : BATCH;
-    walk path = walk_over(args, tile, to, false);
-    NO_UNROLL for (int done = tile->from * tile_width(args); done < to * tile_width(args);
-                   done += batch * path.step)
+    NO_UNROLL for (walk path = walk_over(args, tile, to, false); path.slot < path.end;)
     {
         stored values[BATCH];
         memset(values, 0, sizeof values);
         UNROLL for (int i = 0; i < batch; i++)
         {
             int slot = path.slot + i * path.step;
-            if (slot < path.end && (staged || COLUMNS || row_is_inside(args, tile, slot)))
-                values[i] =
-                    made_value(args, in, type, staged ? slot : path.index + i * path.stride);
+            if (slot < path.end && (COLUMNS || row_is_inside(args, tile, slot)))
+                values[i] = made_value(args, args->in, type, path.index + i * path.stride);
         }
-        if (staged)
-            sync_block();
         UNROLL for (int i = 0; i < batch; i++, take_step(&path))
         {
             if (path.slot < path.end)
@@ -85,21 +81,63 @@ DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, co
     }
 }
 
+#ifdef CAN_CONVERT
+/* Converts every row, in use or not, a vector for each thread at a time. The input stands at the
+ * far end of the slots themselves, which this overtakes only at the last. */
+DEVICE void widen_values(const scan_args *args, const char *staged, usw_type type, bool few)
+{
+    enum { BATCH = 16 / PACK_VALUES < 7 ? 16 / PACK_VALUES : 7 };
+    int batch = few ? 1 : BATCH;
+    vector16 *slots = (vector16 *)(void *)tile_values() + thread_index();
+    staged += thread_index() * PACK_VALUES * type_bytes(type);
+    NO_UNROLL for (int left = args->tiling.run / PACK_VALUES; left > 0; left -= batch)
+    {
+        stored values[BATCH][PACK_VALUES];
+        memset(values, 0, sizeof values);
+        UNROLL for (int i = 0; i < batch; i++)
+        {
+            UNROLL for (int j = 0; j < PACK_VALUES && i < left; j++) values[i][j] =
+                converted_value(args, staged, type, i * SCAN_THREADS * PACK_VALUES + j);
+        }
+        sync_block();
+        UNROLL for (int i = 0; i < batch; i++)
+        {
+            vector16 vector;
+            memcpy(&vector, values[i], sizeof vector);
+            if (i < left)
+                slots[i * SCAN_THREADS] = vector;
+        }
+        slots += batch * SCAN_THREADS;
+        staged += batch * SCAN_THREADS * PACK_VALUES * type_bytes(type);
+    }
+}
+
+DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, const char *staged,
+                        usw_type type, bool few)
+{
+    if (COLUMNS)
+        gather_values(args, tile, to, type, few);
+    else
+        widen_values(args, staged, type, few);
+}
+#endif
+
 /* Each widening of an integer to an integer, or of a real to a real, has a loop of its own. */
-DEVICE void make_all_values(const scan_args *args, const scan_tile *tile, int to, const void *in,
-                            bool staged)
+DEVICE void make_all_values(const scan_args *args, const scan_tile *tile, int to,
+                            const char *staged)
 {
 #ifdef CAN_CONVERT
     UNROLL for (int type = USW_BOOL; type <= USW_F32; type++)
     {
         if (converts_from(args, (usw_type)type)) {
-            make_values(args, tile, to, in, (usw_type)type, staged, false);
+            make_values(args, tile, to, staged, (usw_type)type, false);
             return;
         }
     }
-    make_values(args, tile, to, in, args->type, staged, true);
+    make_values(args, tile, to, staged, args->type, true);
 #else
-    make_values(args, tile, to, in, args->type, staged, false);
+    (void)staged;
+    gather_values(args, tile, to, args->type, false);
 #endif
 }
 
@@ -155,7 +193,7 @@ DEVICE void finish_plane(const scan_args *args, const scan_tile *tile, stored *p
     int skew = skew_of(slot_zero(args, tile, array, sizeof(stored)));
     if (!is_contiguous(args) || !skew)
         return;
-    slide_down((vector16 *)(void *)plane, vectors_in_rows(args, tile->to), skew, SCAN_THREADS);
+    slide_down((vector16 *)(void *)plane, vectors_in_rows(args, tile->to), skew);
     sync_block();
 }
 
@@ -175,7 +213,7 @@ DEVICE void start_loading(const scan_args *args, const scan_tile *tile, int to)
     if (HAS_DECAY)
         start_plane(args, tile, to, tile_decay(args), args->decay, sizeof(stored));
     if (makes_values(args) && !stages_input(args))
-        make_all_values(args, tile, to, args->in, false);
+        make_all_values(args, tile, to, NULL);
     else
         start_plane(args, tile, to, tile_values(), args->in, args->in_bytes);
 }
@@ -188,7 +226,7 @@ DEVICE void finish_loading(const scan_args *args, const scan_tile *tile, int to)
         finish_plane(args, tile, tile_decay(args), args->decay);
     if (stages_input(args)) {
         make_all_values(args, tile, to,
-                        staging(args, tile, tile_values(), args->in, args->in_bytes), true);
+                        staging(args, tile, tile_values(), args->in, args->in_bytes));
         sync_block();
     } else if (!makes_values(args)) {
         finish_plane(args, tile, tile_values(), args->in);

@@ -4,6 +4,7 @@
 
 #include "cuda/kernels/parity.h"
 #include "cuda/kernels/scan_copy.h"
+#include "cuda/kernels/scan_keys.h"
 #include "cuda/kernels/scan_segments.h"
 
 DEVICE int head_words(const scan_args *args)
@@ -90,9 +91,12 @@ DEVICE void mark_inner_offsets(const scan_args *args, const scan_tile *tile, int
 DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
 {
     int64_t ahead = tile->band + (args->reverse ? -args->tiles_ahead : args->tiles_ahead);
-    bool prefetches = !COLUMNS && args->tiles_ahead && ahead >= 0 && ahead < args->tiling.bands;
-    const int64_t *later = args->map.first_segment + (prefetches ? ahead : 0);
-    int64_t later_first = later[0], later_end = later[prefetches];
+    int64_t later_first = 0, later_end = 0;
+    if (!COLUMNS && !surveys_offsets(args) && args->tiles_ahead && ahead >= 0 &&
+        ahead < args->tiling.bands) {
+        later_first = args->map.first_segment[ahead];
+        later_end = args->map.first_segment[ahead + 1];
+    }
     candidates near = candidates_of(args, tile);
     if (thread_index() == SCAN_THREADS - 1)
         prefetch_values(args->offsets, type_bytes(args->offset_type), later_first,
@@ -149,15 +153,18 @@ DEVICE bool mark_ranges(const scan_args *args, const scan_tile *tile)
     return sync_block_any(has_gaps);
 }
 
-/* Every form but ranges and keys. The heads have been cleared, and are complete after a barrier. */
+/* Every form but ranges. The heads have been cleared, and are complete after a barrier. */
 DEVICE void mark_heads(const scan_args *args, const scan_tile *tile)
 {
     if (thread_index() == 0)
-        mark_boundary(args, tile, args->reverse ? tile->extent.end : tile->extent.begin);
+        mark_boundary(args, tile,
+                      args->reverse ? tile_notes()->extent.end : tile_notes()->extent.begin);
     if (cut_of(args) == USW_BY_ROWS)
         mark_rows(args, tile);
     else if (cut_of(args) == USW_BY_OFFSETS)
         mark_offsets(args, tile);
+    else if (cut_by_keys(args))
+        mark_keys(args, tile);
 }
 
 #endif

@@ -30,7 +30,7 @@ DEVICE vector16 mirrored_if(bool reverse, vector16 vector)
     return mirror;
 }
 
-DEVICE pack read_pack(const stored *first, bool reverse)
+DEVICE pack read_pack(const scan_args *args, const stored *first, bool reverse)
 {
     pack values;
     if (!PACK_IS_VECTOR) {
@@ -39,17 +39,19 @@ DEVICE pack read_pack(const stored *first, bool reverse)
     }
     vector16 vector = mirrored_if(reverse, *(const vector16 *)(const void *)first);
 #ifdef NARROW_ITEMS
+    UNROLL for (int i = 0; i < 4; i++) vector.word[i] = hold(args, vector.word[i]);
     UNROLL for (size_t i = 0; i < PACK_VALUES; i++)
     {
         values.value[i] = vector.word[i * sizeof(stored) / 4] >> i * sizeof(stored) % 4 * 8;
     }
 #else
     memcpy(&values, &vector, PACK_IS_VECTOR ? sizeof vector : 1);
+    UNROLL for (int i = 0; i < PACK_VALUES; i++) values.value[i] = hold(args, values.value[i]);
 #endif
     return values;
 }
 
-DEVICE void write_pack(stored *first, bool reverse, pack values)
+DEVICE void write_pack(const scan_args *args, stored *first, bool reverse, pack values)
 {
     if (!PACK_IS_VECTOR) {
         *first = values.value[0];
@@ -64,9 +66,10 @@ DEVICE void write_pack(stored *first, bool reverse, pack values)
         }
     UNROLL for (size_t i = 0; i < 4; i++)
     {
-        vector.word[i] = pick_bytes(at[2 * i], at[2 * i + 1], 0x5410);
+        vector.word[i] = release(args, pick_bytes(at[2 * i], at[2 * i + 1], 0x5410));
     }
 #else
+    UNROLL for (int i = 0; i < PACK_VALUES; i++) values.value[i] = release(args, values.value[i]);
     memcpy(&vector, &values, PACK_IS_VECTOR ? sizeof vector : 1);
 #endif
     *(vector16 *)(void *)first = mirrored_if(reverse, vector);

@@ -16,12 +16,19 @@ DEVICE int64_t read_offset(const scan_args *args, int64_t at)
     return read_index(args->offsets, args->offset_type, at);
 }
 
+DEVICE bool surveys_offsets(const scan_args *args)
+{
+    return cut_of(args) == USW_BY_OFFSETS && !args->map.verdict;
+}
+
 DEVICE candidates candidates_of(const scan_args *args, const scan_tile *tile)
 {
     candidates near = {0, 1, 1, false};
     if (cut_of(args) == USW_BY_OFFSETS) {
-        near.first = usw_max(args->map.first_segment[tile->band] - 1, 0);
-        near.end = args->map.first_segment[tile->band + 1];
+        const int64_t *from_edges = surveys_offsets(args) ? tile_notes()->survey.segments
+                                                          : args->map.first_segment + tile->band;
+        near.first = usw_max(usw_min(from_edges[0], args->segments) - 1, 0);
+        near.end = usw_min(from_edges[1], args->segments);
     } else if (cut_of(args) == USW_BY_ROWS) {
         near.first = tile->first_row / args->length;
         near.end = near.first + 2 + tile->to / (int)usw_min(args->length, INT32_MAX);
@@ -62,28 +69,54 @@ DEVICE scan_extent rows_of_segment(const scan_args *args, int64_t segment, int64
     return rows;
 }
 
+/* Segments that a thread looks at together, so that their loads overlap. */
+enum { SEGMENTS_AT_ONCE = COLUMNS || sizeof(stored) > 8 ? 1 : 4 };
+
+/* `at_once` is a constant. */
+DEVICE void visit_candidates(const scan_args *args, const scan_tile *tile, candidates near,
+                             bool for_totals, int at_once)
+{
+    int width = tile_width(args), column = thread_index() % width, step = SCAN_THREADS / width;
+    if (column >= tile->columns || thread_index() >= step * width)
+        return;
+    NO_UNROLL for (int first = thread_index() / width; first < near.count; first += at_once * step)
+    {
+        int slots[SEGMENTS_AT_ONCE];
+        int64_t places[SEGMENTS_AT_ONCE];
+        stored values[SEGMENTS_AT_ONCE];
+        UNROLL for (int i = 0; i < at_once; i++)
+        {
+            int64_t segment =
+                candidate(args, tile, &near, usw_min(first + i * step, near.count - 1));
+            scan_extent rows = rows_of_segment(args, segment, tile_notes()->extent.end);
+            int64_t row =
+                (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
+            bool here = first + i * step < near.count && rows.begin < rows.end && row >= 0 &&
+                        row < tile->to;
+            slots[i] = here ? (int)row * width + column : -1;
+            places[i] = segment * array_columns(args) + tile->first_column + column;
+            if (!for_totals)
+                values[i] = ((const stored *)args->inits)[places[i]];
+        }
+        UNROLL for (int i = 0; i < at_once; i++)
+        {
+            if (slots[i] >= 0 && for_totals)
+                ((stored *)args->totals)[places[i]] = tile_values()[slots[i]];
+            else if (slots[i] >= 0)
+                tile_starts(args)[slots[i]] = values[i];
+        }
+    }
+}
+
 /* Brings each segment's initial value to the slot of its first item, or else takes its total from
  * the slot of its last, where those are in the tile. */
 DEVICE void visit_segments(const scan_args *args, const scan_tile *tile, bool for_totals)
 {
     candidates near = candidates_of(args, tile);
-    int width = tile_width(args), column = thread_index() % width, step = SCAN_THREADS / width;
-    if (column >= tile->columns || thread_index() >= step * width)
-        return;
-    NO_UNROLL for (int i = thread_index() / width; i < near.count; i += step)
-    {
-        int64_t segment = candidate(args, tile, &near, i);
-        scan_extent rows = rows_of_segment(args, segment, tile->extent.end);
-        int64_t row = (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
-        if (rows.begin >= rows.end || row < 0 || row >= tile->to)
-            continue;
-        int64_t at = segment * array_columns(args) + tile->first_column + column;
-        int slot = (int)row * width + column;
-        if (for_totals)
-            ((stored *)args->totals)[at] = tile_values()[slot];
-        else
-            tile_starts(args)[slot] = ((const stored *)args->inits)[at];
-    }
+    if (near.crowded || SEGMENTS_AT_ONCE == 1)
+        visit_candidates(args, tile, near, for_totals, 1);
+    else
+        visit_candidates(args, tile, near, for_totals, SEGMENTS_AT_ONCE);
 }
 
 /* Empty segments are in no tile, and may all be in one place, so the whole grid shares them. */
@@ -94,13 +127,22 @@ DEVICE void total_empty_segments(const scan_args *args, int64_t end)
         return;
     int64_t count = args->segments * array_columns(args);
     int64_t step = (int64_t)grid_blocks() * SCAN_THREADS;
-    NO_UNROLL for (int64_t at = (int64_t)block_index() * SCAN_THREADS + thread_index(); at < count;
-                   at += step)
+    NO_UNROLL for (int64_t first = (int64_t)block_index() * SCAN_THREADS + thread_index();
+                   first < count; first += SEGMENTS_AT_ONCE * step)
     {
-        scan_extent rows = rows_of_segment(args, at / array_columns(args), end);
-        if (rows.begin >= rows.end)
+        uint32_t empty = 0;
+        UNROLL for (int i = 0; i < SEGMENTS_AT_ONCE; i++)
+        {
+            int64_t at = usw_min(first + i * step, count - 1);
+            scan_extent rows = rows_of_segment(args, at / array_columns(args), end);
+            empty |= rows.begin >= rows.end && first + i * step < count ? 1U << i : 0;
+        }
+        NO_UNROLL for (; empty; empty &= empty - 1)
+        {
+            int64_t at = first + trailing_zeros(empty) * step;
             ((stored *)args->totals)[at] =
                 args->inits ? ((const stored *)args->inits)[at] : uniform_init(args);
+        }
     }
 }
 

@@ -9,9 +9,10 @@ enum {
     SCAN_COLUMN_RUN_BYTES = 20,
     SCAN_ONE_TILE_BYTES = 1024,
     SCAN_SPREAD_TILES = 4,
-    SCAN_SHORTEST_RUN_TILES = 2,
+    SCAN_ONE_GROUP_PACKS = 1,
     SCAN_GROUP_TILES = 4,
     SCAN_CROWDED = 1,
+    SCAN_SURVEYED_OFFSETS = 600,
     SCAN_STREAM_COLUMNS = 256,
     SCAN_STREAM_ROWS = 40,
     SCAN_PREFETCH_BYTES = 12 << 10,
@@ -25,15 +26,19 @@ enum {
     SCAN_RUN_BYTES = 216,
     SCAN_COLUMN_RUN_BYTES = 192,
     /* Up to here one block is quicker than several that must talk to each other. */
-    SCAN_ONE_TILE_BYTES = 36 << 10,
+    SCAN_ONE_TILE_BYTES = 16 << 10,
+    /* Runs grow up to this many vectors to keep the tiles in one group, whose look-back takes one
+     * trip to memory and not two. */
+    SCAN_ONE_GROUP_PACKS = 5,
     /* About this many tiles run at once. Runs are as short as they can be without adding a wave of
-     * tiles. The very shortest give way sooner, as they are mostly overhead. */
+     * tiles. */
     SCAN_SPREAD_TILES = 512,
-    SCAN_SHORTEST_RUN_TILES = 128,
     /* A warp reads a group's states at once, one in each lane. */
     SCAN_GROUP_TILES = 32,
     /* With more segments than this to a row, a search for each row beats reading them all. */
     SCAN_CROWDED = 8,
+    /* One wave of tiles can each check this many offsets in the time that a launch would take. */
+    SCAN_SURVEYED_OFFSETS = 8192,
     /* This many columns, over all segments, keep the memory busy with a thread each. Past this many
      * rows, adding them one by one would cost a float sum its accuracy. */
     SCAN_STREAM_COLUMNS = 1 << 16,
@@ -50,6 +55,7 @@ enum {
     SCAN_BLOCKS_PER_SM = 4,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
+    SCAN_KEY_BATCH = 5,
     SCAN_STREAM_BATCH = 8,
     /* Bytes of a column for each byte of its tile states, which keeps scratch under 1%. */
     SCAN_BYTES_PER_STATE_BYTE = 104,

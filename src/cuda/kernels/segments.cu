@@ -2,11 +2,19 @@
  *
  * Blocks note the least bad position in the stream's control words. The last block to finish turns
  * that into the verdict, and leaves the words as it found them. */
-#include <upsweep/math.h>
-
 #include "cuda/kernels/parity.h"
-#include "cuda/kernels/report.h"
-#include "cuda/kernels/segment_map.h"
+#include "cuda/kernels/segment_check.h"
+
+/* The whole warps that share a step, and this thread's place among them. */
+typedef struct {
+    int thread, threads;
+} team;
+
+DEVICE team team_of_blocks(int block, int blocks)
+{
+    team made = {block * block_threads() + thread_index(), blocks * block_threads()};
+    return made;
+}
 
 /* A position carries its fault's kind in its top bits, so a range outside the array is reported
  * ahead of any overlap. */
@@ -31,41 +39,24 @@ DEVICE fault describe_bad(const segment_args *args, uint64_t position)
 
 DEVICE void write_verdict(const segment_args *args)
 {
-    int64_t live = args->live ? read_index(args->live, args->live_type, 0) : args->n;
     int64_t begin = 0, end = args->n;
     if (args->cut == USW_BY_OFFSETS) {
         begin = read_index(args->begins, args->type, 0);
         end = read_index(args->begins, args->type, args->count);
     }
     uint64_t first_bad = args->control ? atomic_swap64(&args->control->first_bad, 0) : 0;
-    if (first_bad) {
-        report_fault(args->record, describe_bad(args, ~first_bad));
-    } else if (live < 0 || live > args->n) {
-        fault found = {FAULT_LIVE, args->call, 0, live, args->n};
-        report_fault(args->record, found);
-        live = live < 0 ? 0 : args->n;
-    }
     segment_verdict *verdict = args->map.verdict;
+    bool was_bad = args->stage >= SECOND_HALF && verdict->bad;
+    if (first_bad && !was_bad)
+        report_fault(args->record, describe_bad(args, ~first_bad));
+    verdict->bad = first_bad || was_bad;
+    bool judges_live = !verdict->bad && (args->stage == WHOLE_MAP || args->stage == SECOND_HALF);
+    int64_t live = live_items(args->live, args->live_type, args->n, args->call,
+                              judges_live ? args->record : NULL);
     verdict->begin = usw_min(begin, live);
     verdict->end = usw_min(end, live);
-    verdict->bad = first_bad != 0;
     for (int i = 0; i < SEGMENT_COUNTERS; i++)
         verdict->counters[i] = 0;
-}
-
-/* Only `first_bad` passes between the blocks, and note_bad has fenced it. */
-DEVICE void conclude(const segment_args *args)
-{
-    sync_block();
-    if (thread_index() != 0)
-        return;
-    if (grid_blocks() > 1) {
-        if (atomic_add64(&args->control->blocks_done, 1) + 1 < (uint64_t)grid_blocks())
-            return;
-        store_relaxed64(&args->control->blocks_done, 0);
-        fence_device();
-    }
-    write_verdict(args);
 }
 
 DEVICE int64_t index_in_lane(int64_t index, int lane)
@@ -97,58 +88,53 @@ DEVICE int64_t first_offset_from(const segment_args *args, usw_type type, int64_
     return low;
 }
 
-DEVICE void check_offsets(const segment_args *args, usw_type type, int block, int blocks)
+DEVICE void search_offsets(const segment_args *args, usw_type type, team by)
 {
-    const int64_t step = (int64_t)SEGMENT_THREADS * OFFSETS_PER_STEP;
-    for (int64_t base = block * step; base <= args->count; base += blocks * step) {
-        int64_t bad = INT64_MAX;
-        UNROLL for (int i = OFFSETS_PER_STEP - 1; i >= 0; i--)
-        {
-            int64_t at = usw_min(base + (i * SEGMENT_THREADS + thread_index()), args->count);
-            int64_t offset = read_index(args->begins, type, at);
-            int64_t previous = read_index(args->begins, type, at - (at > 0));
-            if (offset < previous || (uint64_t)offset > (uint64_t)args->n)
-                bad = at;
-        }
-        if (bad != INT64_MAX) {
-            note_bad(args, FAULT_OFFSET, bad);
-            return;
-        }
+    for (int64_t first = by.thread - lane_index(); first / SEARCH_WAYS <= args->map.windows;
+         first += by.threads) {
+        int64_t window = usw_min((first + lane_index()) / SEARCH_WAYS, args->map.windows);
+        int64_t segment = first_offset_from(args, type, window * args->map.window_items);
+        if (lane_index() % SEARCH_WAYS == 0)
+            args->map.first_segment[window] = segment;
     }
+}
+
+/* The loop has one way out. With a second, ptxas 13.0 has left warps divided at later barriers. */
+DEVICE void check_offsets(const segment_args *args, usw_type type, team by)
+{
+    int64_t bad = INT64_MAX, read[OFFSETS_PER_STEP];
+    NO_UNROLL for (int64_t first = by.thread; first <= args->count;
+                   first += (int64_t)by.threads * OFFSETS_PER_STEP) bad =
+        usw_min(bad, read_checked_offsets(args->begins, type, args->count, args->n, first,
+                                          by.threads, read));
+    if (bad != INT64_MAX)
+        note_bad(args, FAULT_OFFSET, bad);
 }
 
 /* `type` is a constant at each call, so that the loads are not behind branches. */
-DEVICE void search_or_check(const segment_args *args, usw_type type)
+DEVICE void search_or_check_typed(const segment_args *args, usw_type type, bool searches, team by)
 {
-    int block = block_index() - args->search_blocks;
-    if (block >= 0) {
-        check_offsets(args, type, block, grid_blocks() - args->search_blocks);
-        return;
-    }
-    int64_t window = ((int64_t)block_index() * SEGMENT_THREADS + thread_index()) / SEARCH_WAYS;
-    window = usw_min(window, args->map.windows);
-    int64_t segment = first_offset_from(args, type, window * args->map.window_items);
-    if (lane_index() % SEARCH_WAYS == 0)
-        args->map.first_segment[window] = segment;
-}
-
-KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
-{
-    await_previous_kernel();
-    if (args->type == USW_I32)
-        search_or_check(args, USW_I32);
-    else if (args->type == USW_U32)
-        search_or_check(args, USW_U32);
+    if (searches)
+        search_offsets(args, type, by);
     else
-        search_or_check(args, USW_I64);
-    conclude(args);
+        check_offsets(args, type, by);
 }
 
-/* Rows and whole arrays have only `live` to judge. */
-KERNEL(map_rows, segment_args, SEGMENT_THREADS, 1)
+DEVICE void search_or_check(const segment_args *args, bool searches, team by)
 {
-    await_previous_kernel();
-    conclude(args);
+    if (args->type == USW_I32)
+        search_or_check_typed(args, USW_I32, searches, by);
+    else if (args->type == USW_U32)
+        search_or_check_typed(args, USW_U32, searches, by);
+    else
+        search_or_check_typed(args, USW_I64, searches, by);
+}
+
+/* Returns whether it was marked already. */
+DEVICE bool mark_item(const segment_map *map, uint32_t *bits, int64_t item)
+{
+    return (uint64_t)((item >> 5) - map->first_word) < (uint64_t)map->words &&
+           atomic_or(&bits[item >> 5], 1U << (item & 31)) >> (item & 31) & 1;
 }
 
 /* Marks a range's ends, and the first window that it enters. Returns how many windows it enters
@@ -164,11 +150,12 @@ DEVICE uint32_t mark_range(const segment_args *args, int64_t range, uint32_t *ne
         return 0;
     }
     const segment_map *map = &args->map;
-    atomic_or(&map->last_bits[(end - 1) >> 5], 1U << ((end - 1) & 31));
-    if (atomic_or(&map->first_bits[begin >> 5], 1U << (begin & 31)) >> (begin & 31) & 1)
+    mark_item(map, map->last_bits, end - 1);
+    if (mark_item(map, map->first_bits, begin) && begin < map->windows * map->window_items)
         note_bad(args, FAULT_OVERLAP, begin);
 
-    int64_t first = begin / map->window_items + 1, last = (end - 1) / map->window_items;
+    int64_t first = usw_max(begin / map->window_items + 1, map->first_window);
+    int64_t last = usw_min((end - 1) / map->window_items, map->windows);
     if (first > last)
         return 0;
     /* Stopping here keeps many copies of one long range from costing their sum. */
@@ -180,11 +167,9 @@ DEVICE uint32_t mark_range(const segment_args *args, int64_t range, uint32_t *ne
     return (uint32_t)(last - first);
 }
 
-KERNEL(mark_ranges, segment_args, SEGMENT_THREADS, 4)
+DEVICE void mark_all_ranges(const segment_args *args, team by)
 {
-    await_previous_kernel();
-    int64_t first = (int64_t)block_index() * SEGMENT_THREADS + (thread_index() - lane_index());
-    for (; first < args->count; first += (int64_t)grid_blocks() * SEGMENT_THREADS) {
+    for (int64_t first = by.thread - lane_index(); first < args->count; first += by.threads) {
         uint32_t next = 0, more = 0;
         if (first + lane_index() < args->count)
             more = mark_range(args, first + lane_index(), &next);
@@ -231,11 +216,69 @@ DEVICE void check_window(const segment_args *args, int64_t window)
         map->edges[window] = all;
 }
 
+DEVICE void check_all_windows(const segment_args *args, team by)
+{
+    for (int64_t window = args->map.first_window + by.thread / WARP; window < args->map.windows;
+         window += by.threads / WARP)
+        check_window(args, window);
+}
+
+/* Only `first_bad` passes between the blocks, and note_bad has fenced it. */
+DEVICE void conclude(const segment_args *args)
+{
+    sync_block();
+    if (thread_index() != 0)
+        return;
+    if (grid_blocks() > 1) {
+        if (atomic_add64(&args->control->blocks_done, 1) + 1 < (uint64_t)grid_blocks())
+            return;
+        store_relaxed64(&args->control->blocks_done, 0);
+        fence_device();
+    }
+    write_verdict(args);
+}
+
+KERNEL(map_offsets, segment_args, SEGMENT_THREADS, 4)
+{
+    await_previous_kernel();
+    int block = block_index() - args->search_blocks;
+    search_or_check(args, block < 0,
+                    block < 0 ? team_of_blocks(block_index(), args->search_blocks)
+                              : team_of_blocks(block, grid_blocks() - args->search_blocks));
+    conclude(args);
+}
+
+/* Rows and whole arrays have only `live` to judge. */
+KERNEL(map_rows, segment_args, SEGMENT_THREADS, 1)
+{
+    await_previous_kernel();
+    conclude(args);
+}
+
+KERNEL(mark_ranges, segment_args, SEGMENT_THREADS, 4)
+{
+    await_previous_kernel();
+    mark_all_ranges(args, team_of_blocks(block_index(), grid_blocks()));
+}
+
 KERNEL(check_ranges, segment_args, SEGMENT_THREADS, 4)
 {
     await_previous_kernel();
-    int64_t window = (int64_t)block_index() * SEGMENT_WARPS + warp_index();
-    for (; window < args->map.windows; window += (int64_t)grid_blocks() * SEGMENT_WARPS)
-        check_window(args, window);
+    check_all_windows(args, team_of_blocks(block_index(), grid_blocks()));
+    conclude(args);
+}
+
+/* Every step, for ranges so few that the launches would take longer. */
+KERNEL(map_few_ranges, segment_args, FEW_THREADS, 1)
+{
+    await_previous_kernel();
+    team all = team_of_blocks(0, 1);
+    for (uint32_t word = (uint32_t)all.thread; word < bytes_of_marks(&args->map) / 4;
+         word += FEW_THREADS)
+        first_mark(&args->map)[word] = 0;
+    sync_block();
+    mark_all_ranges(args, all);
+    sync_block();
+    check_all_windows(args, all);
     conclude(args);
 }

@@ -5,9 +5,10 @@
  * stable; `split_tiles` has found the pieces. */
 #define PERSISTENT_KERNEL
 #include "cuda/kernels/sort_jobs.h"
+#include "cuda/kernels/sort_lone_pack.h"
 #include "cuda/kernels/sort_merge.h"
+#include "cuda/kernels/sort_move.h"
 #include "cuda/kernels/sort_split.h"
-#include "cuda/kernels/sort_write.h"
 
 /* Tiles tend to be alike, so a block starts with the method that its last two both needed. */
 DEVICE void choose_method(const sort_args *args, method_history *history)
@@ -77,7 +78,7 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
     }
 
     adopt_next_job(memory);
-    const char *keys = (const char *)memory->staging + staging_shift(job, KEYS, true);
+    const char *keys = (const char *)memory->staging + staging_shift(job, KEYS);
     if (run->active)
         found |= read_ranks(args, keys, count, run->ranks);
     if (!packed)
@@ -118,6 +119,10 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
     clear_heads(memory);
     sync_block();
     await_previous_kernel();
+    if (is_lone_pack(args)) {
+        find_lone_pack(args, memory);
+        sync_block();
+    }
     if (warp_index() == WARPS - 1) {
         if (lane_index() == 0) {
             method_history fresh = {BY_RANGE, BY_RANGE, BY_RANGE, 0, false};

@@ -47,7 +47,8 @@ typedef struct {
     int first_bit;
     bool has_bit_range, local_indices;
     /* If the values and indices together are one slice, from 4 bytes up to a key word, its plane
-     * and size. The size is 0 with neither, and otherwise negative. */
+     * and size. The size is 0 with neither, and otherwise negative. Lone keys that fill a word name
+     * their own plane. */
     int payload, payload_bytes;
     int pass, tile_items;
     int64_t n;
@@ -58,6 +59,12 @@ typedef struct {
     segment_map map; /* rows have no verdict unless they need `live` or tickets */
     long_tile *long_tiles;
     short_pack *short_packs;
+
+    /* Offsets with no verdict; see sort_lone_pack.h. */
+    int64_t segments;
+    const void *live;
+    usw_type live_type;
+    fault_record *faults;
 
     /* Rows need no lists. */
     int64_t row_length;
@@ -70,7 +77,21 @@ typedef struct {
     int split_stride;
     /* tile_items / SAMPLE_SPACING keys for each long tile, or NULL if no merge needs them. */
     void *samples;
+
+    /* In place of all those passes, long rows may take one for each digit; see sort_digits.cu. */
+    int digit_passes;
+    uint8_t digit_starts[MOST_DIGIT_PASSES + 1]; /* counted from first_bit */
+    sort_buffer reads, writes;
+    uint32_t *digit_tables; /* zeros: a line of DIGITS words for the tickets, then each row's */
 } sort_args;
+
+DEVICE sort_buffer buffer_after_pass(int last_pass, int pass)
+{
+    int remaining = last_pass - pass;
+    if (pass < 0)
+        return IN_INPUT;
+    return remaining == 0 ? IN_OUTPUT : remaining % 2 ? IN_ODD : IN_EVEN;
+}
 
 DEVICE uint64_t small_power(uint32_t base, int exponent)
 {
@@ -93,6 +114,6 @@ DEVICE merge_plan plan_merges(uint32_t tiles)
 }
 
 /* A block's shared memory: a key and an entry per slot, and the tables of sort_tile.h. */
-enum { SORT_SHARED_BYTES = 99 * 1024 };
+enum { SORT_SHARED_BYTES = 99 * 1024, DIGIT_SHARED_BYTES = 84 * 1024 };
 
 #endif

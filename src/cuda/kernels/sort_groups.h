@@ -9,11 +9,18 @@ typedef struct {
     int64_t end; /* the live items */
 } pass_work;
 
+DEVICE bool is_lone_pack(const sort_args *args)
+{
+    return args->cut == USW_BY_OFFSETS && !args->map.verdict;
+}
+
 DEVICE pass_work work_of_pass(const sort_args *args)
 {
     const segment_verdict *verdict = args->map.verdict;
     pass_work work = {0, 0, verdict ? verdict->end : args->n};
-    if (args->cut != USW_BY_ROWS) {
+    if (is_lone_pack(args)) {
+        work.short_packs = 1;
+    } else if (args->cut != USW_BY_ROWS) {
         /* Bad segments leave the counters at 0. */
         if (verdict->counters[MOST_MERGES] >= (uint32_t)args->pass)
             work.long_tiles = verdict->counters[LONG_TILES];
@@ -36,14 +43,6 @@ DEVICE long_tile find_long_tile(const sort_args *args, int64_t end, uint32_t id)
     long_tile tile = {begin, usw_min(args->row_length, end - begin), id % args->row_tiles,
                       args->row_plan};
     return tile;
-}
-
-DEVICE sort_buffer buffer_after_pass(merge_plan plan, int pass)
-{
-    int remaining = plan.merges - pass;
-    if (pass < 0)
-        return IN_INPUT;
-    return remaining == 0 ? IN_OUTPUT : remaining % 2 ? IN_ODD : IN_EVEN;
 }
 
 /* See sort_split.h. */

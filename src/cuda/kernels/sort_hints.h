@@ -77,6 +77,33 @@ DEVICE int increment_if(int count, bool condition)
 #endif
 }
 
+/* The lanes in which this bit of `value` is the same. Multiplying by `minus_one` inverts a word
+ * without using the pipe for logic, which is the busier. */
+DEVICE uint32_t lanes_with_same_bit(uint32_t value, int bit, uint32_t minus_one)
+{
+#ifdef __CUDACC__
+    uint32_t same;
+    asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1;"
+                 "  @!set mad.lo.u32 %0, %0, %2, %2; }"
+                 : "=r"(same)
+                 : "r"(value & 1U << bit), "r"(minus_one));
+    return same;
+#else
+    uint32_t set = warp_ballot(value >> bit & 1);
+    return value >> bit & 1 ? set : set * minus_one + minus_one;
+#endif
+}
+
+DEVICE uint32_t and_of_three(uint32_t a, uint32_t b, uint32_t c)
+{
+#ifdef __CUDACC__
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+#else
+    return a & b & c;
+#endif
+}
+
 /* atomic_add(at, 1) for a single lane, without the code that would pool a warp's additions. */
 DEVICE uint32_t atomic_count(uint32_t *at)
 {

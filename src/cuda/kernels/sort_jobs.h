@@ -23,9 +23,10 @@ DEVICE void describe_pack(const sort_args *args, tile_memory *memory, uint32_t i
     if (args->cut == USW_BY_ROWS)
         pack.count = (int)usw_min(args->pack_items, memory->pass.end - pack.begin);
     else
-        pack = args->short_packs[id];
+        pack = is_lone_pack(args) ? memory->lone_pack : args->short_packs[id];
     describe_arrays(args, IN_INPUT, pack.begin, IN_OUTPUT, pack.begin, job);
-    int64_t offsets = args->cut == USW_BY_OFFSETS ? pack.end_segment - pack.first_segment : 0;
+    int64_t offsets =
+        args->cut == USW_BY_OFFSETS && pack.count ? pack.end_segment - pack.first_segment : 0;
     if (lane_index() == 0) {
         job->begin = job->segment_begin = pack.begin;
         job->first_segment = pack.first_segment;
@@ -99,7 +100,7 @@ DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint3
     int count = (int)usw_min((int64_t)TILE, tile.length - skipped), pieces = 0;
     int piece_list = !memory->job.piece_list;
     bool short_pieces = false;
-    sort_buffer from = buffer_after_pass(tile.plan, args->pass - 1);
+    sort_buffer from = buffer_after_pass(tile.plan.merges, args->pass - 1);
     const sort_plane *keys = &args->planes[KEYS];
     if (args->pass > 0) {
         run_group group = group_of_tile(&tile, args->pass);
@@ -110,7 +111,7 @@ DEVICE bool describe_long_tile(const sort_args *args, tile_memory *memory, uint3
     } else if (lane_index() == 0) {
         prefetch_l2(keys->at[from] + source * keys->bytes, (uint32_t)count * keys->bytes);
     }
-    describe_arrays(args, from, source, buffer_after_pass(tile.plan, args->pass),
+    describe_arrays(args, from, source, buffer_after_pass(tile.plan.merges, args->pass),
                     tile.begin + skipped, job);
     if (lane_index() == 0) {
         job->begin = tile.begin + skipped;

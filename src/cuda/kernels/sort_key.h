@@ -19,6 +19,8 @@ enum { RUN = WIDE_RUN, TILE = WIDE_TILE };
 enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
 #endif
 
+enum { WARPS = SORT_THREADS / WARP, STRIPES = (TILE + SORT_THREADS - 1) / SORT_THREADS };
+
 #define WORD_MAX ((word)-1)
 
 DEVICE word read_key(const void *keys, int key_bytes, int64_t at)

@@ -72,7 +72,8 @@ KERNEL(plan_tiles, sort_args, PLAN_THREADS, 1)
     uint32_t *counters = args->map.verdict->counters;
     if (args->map.verdict->bad)
         return;
-    int64_t window = (int64_t)block_index() * PLAN_THREADS + thread_index();
+    int64_t window =
+        args->map.first_window + (int64_t)block_index() * PLAN_THREADS + thread_index();
     long_tile mine = {0, 0, 0, {0, 0}};
     if (window < args->map.windows)
         mine = plan_window(args, window);

@@ -213,7 +213,7 @@ DEVICE void split_for_tile(const sort_args *args, int64_t end, uint32_t id)
     if (group.rank == 0)
         return;
     int key_bytes = KEY_BITS == 64 ? 8 : (int)args->planes[KEYS].bytes;
-    const char *keys = args->planes[KEYS].at[buffer_after_pass(tile.plan, args->pass - 1)] +
+    const char *keys = args->planes[KEYS].at[buffer_after_pass(tile.plan.merges, args->pass - 1)] +
                        group.begin * key_bytes;
     uint32_t *splits = args->splits + (int64_t)id * args->split_stride;
     const word *samples = NULL;

@@ -1,29 +1,9 @@
-/* Brings a tile's keys, or a slice of each of its values or indices, into shared memory. */
+/* Brings a tile's keys, or its values or indices if they are one slice each, into shared memory. */
 #ifndef UPSWEEP_KERNELS_SORT_STAGE_H
 #define UPSWEEP_KERNELS_SORT_STAGE_H
 
+#include "cuda/kernels/sort_slice.h"
 #include "cuda/kernels/sort_tile.h"
-
-/* `bytes` is a constant wherever it is an argument. */
-DEVICE uint64_t load_slice(const char *at, int bytes)
-{
-    switch (bytes) {
-    case 1: return *(const uint8_t *)at;
-    case 2: return *(const uint16_t *)at;
-    case 4: return *(const uint32_t *)at;
-    default: return *(const uint64_t *)at;
-    }
-}
-
-DEVICE void store_slice(char *at, int bytes, uint64_t value)
-{
-    switch (bytes) {
-    case 1: *(uint8_t *)at = (uint8_t)value; break;
-    case 2: *(uint16_t *)at = (uint16_t)value; break;
-    case 4: *(uint32_t *)at = (uint32_t)value; break;
-    default: *(uint64_t *)at = value;
-    }
-}
 
 DEVICE void prefetch_piece(const char *items, int bytes)
 {
@@ -52,20 +32,19 @@ DEVICE void prefetch_plane(const sort_args *args, const tile_memory *memory, int
 
 /* A lane copies every 32nd slot from `slot`, up to `end` or a short piece's length. Slot 0 would be
  * at `origin`. */
-DEVICE void stage_rows(const char *origin, uint32_t stride, int bytes, int slot, int end,
-                       shared_address staged)
+DEVICE void stage_rows(const char *origin, int bytes, int slot, int end, shared_address staged)
 {
     enum { ROWS = SHORT_PIECE / WARP };
-    const char *from = pinned_pointer(origin + (uint64_t)(uint32_t)slot * stride);
+    const char *from = pinned_pointer(origin + (uint64_t)(uint32_t)slot * bytes);
     shared_address to = staged + slot * bytes;
     int left = (int)pinned((uint32_t)(end - slot));
     uint64_t narrow[ROWS] = {0};
     UNROLL for (int i = 0; i < ROWS; i++)
     {
         if (i * WARP < left && bytes >= 4)
-            copy_async_to(to + i * WARP * bytes, from + (size_t)i * WARP * stride, bytes);
+            copy_async_to(to + i * WARP * bytes, from + (size_t)i * WARP * bytes, bytes);
         else if (i * WARP < left)
-            narrow[i] = load_slice(from + (size_t)i * WARP * stride, bytes);
+            narrow[i] = load_slice(from + (size_t)i * WARP * bytes, bytes);
     }
     UNROLL for (int i = 0; i < ROWS; i++)
     {
@@ -77,15 +56,15 @@ DEVICE void stage_rows(const char *origin, uint32_t stride, int bytes, int slot,
 /* Warps take short pieces in turn. Otherwise each takes a stretch of slots, and walks along the
  * pieces that fill them. */
 DEVICE void stage_pieces(const tile_memory *memory, const tile_job *job, const char *from,
-                         uint32_t stride, int bytes, vector16 *buffer)
+                         int bytes, vector16 *buffer)
 {
     int lane = lane_index(), pieces = job->pieces;
     const piece *next = memory->pieces[job->piece_list];
     shared_address staged = address_in_shared(buffer);
     if (job->short_pieces) {
         NO_UNROLL for (int at = warp_index(); at < pieces; at += WARPS)
-            stage_rows(from + piece_origin(next[at]) * stride, stride, bytes,
-                       piece_begin(next[at]) + lane, piece_end(next[at]), staged);
+            stage_rows(from + piece_origin(next[at]) * bytes, bytes, piece_begin(next[at]) + lane,
+                       piece_end(next[at]), staged);
         return;
     }
     int slot = warp_index() * STRIPES * WARP, end = usw_min(slot + STRIPES * WARP, job->count);
@@ -97,9 +76,9 @@ DEVICE void stage_pieces(const tile_memory *memory, const tile_job *job, const c
     {
         piece current = pieces ? *next++ : end;
         int stop = usw_min(piece_end(current), end);
-        const char *origin = from + piece_origin(current) * stride;
+        const char *origin = from + piece_origin(current) * bytes;
         NO_UNROLL for (slot += lane; slot < stop; slot += SHORT_PIECE)
-            stage_rows(origin, stride, bytes, slot, stop, staged);
+            stage_rows(origin, bytes, slot, stop, staged);
         slot = stop;
     }
 }
@@ -126,20 +105,20 @@ DEVICE void stage_stretch(const char *from, int total, int bytes, char *staged)
         store_slice(staged + at, bytes, load_slice(from + at, bytes));
 }
 
-/* Where in its buffer a plane's first slice lands. */
-DEVICE int staging_shift(const tile_job *job, int plane, bool whole_items)
+/* Where in its buffer a plane's first item lands. */
+DEVICE int staging_shift(const tile_job *job, int plane)
 {
-    return whole_items && !job->pieces ? (int)((uintptr_t)job->from[plane] & 15) : 0;
+    return !job->pieces ? (int)((uintptr_t)job->from[plane] & 15) : 0;
 }
 
 DEVICE void stage_items(const tile_memory *memory, const tile_job *job, int plane, int bytes,
                         vector16 *buffer)
 {
     if (job->pieces)
-        stage_pieces(memory, job, job->from[plane], (uint32_t)bytes, bytes, buffer);
+        stage_pieces(memory, job, job->from[plane], bytes, buffer);
     else
         stage_stretch(job->from[plane], job->count * bytes, bytes,
-                      (char *)buffer + staging_shift(job, plane, true));
+                      (char *)buffer + staging_shift(job, plane));
 }
 
 DEVICE void stage_keys(const sort_args *args, tile_memory *memory, const tile_job *job)
@@ -169,17 +148,14 @@ DEVICE void make_indices(const sort_args *args, const tile_job *job, const threa
     }
 }
 
-/* The slice at `offset` of each item, which is `stride` bytes long. */
-DEVICE void stage_slice(const sort_args *args, const tile_memory *memory, const thread_run *run,
-                        int plane, uint32_t stride, uint32_t offset, int bytes, vector16 *buffer)
+DEVICE void stage_plane(const sort_args *args, const tile_memory *memory, const thread_run *run,
+                        int plane, int bytes, vector16 *buffer)
 {
     const tile_job *job = &memory->job;
     if (bytes >= 4 && !job->from[plane])
         make_indices(args, job, run, bytes, buffer);
-    else if (stride == (uint32_t)bytes)
-        stage_items(memory, job, plane, bytes, buffer);
     else
-        stage_pieces(memory, job, job->from[plane] + offset, stride, bytes, buffer);
+        stage_items(memory, job, plane, bytes, buffer);
 }
 
 #endif

@@ -6,8 +6,6 @@
 #include "cuda/kernels/sort_groups.h"
 
 enum {
-    WARPS = SORT_THREADS / WARP,
-    STRIPES = (TILE + SORT_THREADS - 1) / SORT_THREADS,
     COUNTER_VECTORS = (SLOTS / 4 + SORT_THREADS - 1) / SORT_THREADS | 1,
     SPLITTERS = (1 << SPLITTER_LEVELS) - 1,
     QUANTILE_WORDS = 5 * (SPLITTERS + 1),
@@ -96,6 +94,7 @@ typedef struct {
         vector16 slices[SLOTS * 8 / 16];
     } work;
     pass_work pass;
+    short_pack lone_pack;
     tile_job job, next_job;
     union {
         uint32_t heads[SLOTS / 32 + 2]; /* for packs; zero between jobs */

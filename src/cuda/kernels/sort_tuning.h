@@ -30,6 +30,10 @@ enum {
     WARP_OFFSETS = 256,
     /* A warp copies this many items at once. It covers the pieces of a wide merge, as a rule. */
     SHORT_PIECE = 160,
+    /* With wider digits, a tile would write pieces shorter than a cache line. */
+    DIGIT_BITS = 8,
+    /* Up to this many items, the bits that mark ranges take at most 1 MiB. */
+    HALVED_ITEMS = 4 << 20,
 };
 #else
 enum {
@@ -49,6 +53,8 @@ enum {
     SPLITTER_LEVELS = 4,
     WARP_OFFSETS = 8,
     SHORT_PIECE = 64,
+    DIGIT_BITS = 6,
+    HALVED_ITEMS = 4000,
 };
 #endif
 
@@ -68,6 +74,12 @@ enum {
     /* Before a merge of more runs than a warp has lanes, every so many keys are copied to a small
      * array. The search for splits then finds most of its samples in the cache. */
     SAMPLE_SPACING = 32,
+    DIGITS = 1 << DIGIT_BITS,
+    MOST_DIGIT_PASSES = 4,
+    /* Earlier tiles that a digit's thread asks about at a time. */
+    DIGIT_STATES_AT_ONCE = 4,
+    /* A count of a row's items shares a word with a tag of two bits. */
+    DIGIT_ROW_BITS = 30,
     PLAN_THREADS = 128,
     SPLIT_THREADS = 128,
     SPLIT_BLOCKS_PER_SM = 8,

@@ -1,8 +1,5 @@
-/* Writes a tile.
- *
- * Keys that their ranks give back, and one payload of a word or less, are written as the slots are
- * found. Anything else is moved afterwards, a slice of every item at a time. Each array is read
- * whole before any of it is written, so a tile may overwrite its own input. */
+/* Writes a tile as its slots are found: keys that their ranks give back, and one payload of a word
+ * or less. For anything else it records each slot's position, and sort_move.h does the rest. */
 #ifndef UPSWEEP_KERNELS_SORT_WRITE_H
 #define UPSWEEP_KERNELS_SORT_WRITE_H
 
@@ -10,17 +7,21 @@
 #include "cuda/kernels/sort_stage.h"
 #include "cuda/kernels/sort_survey.h"
 
-enum { NOT_WRITTEN = 0xffff };
-
 DEVICE bool decodes_keys(const tile_job *job, uint32_t found)
 {
     return job->to[KEYS] && !(found & (FOUND_HIDDEN_KEY | FOUND_GAP));
 }
 
+/* Lone keys that their ranks hide are still staged, and so are their own payload. */
+DEVICE bool keys_are_payload(const sort_args *args, uint32_t found)
+{
+    return args->payload == KEYS && found & FOUND_HIDDEN_KEY;
+}
+
 DEVICE bool moves_later(const sort_args *args, const tile_job *job, uint32_t found)
 {
     return args->payload_bytes < 0 || found & FOUND_GAP ||
-           (job->to[KEYS] && !decodes_keys(job, found));
+           (job->to[KEYS] && !decodes_keys(job, found) && !keys_are_payload(args, found));
 }
 
 /* The keys are in registers, so the staging area is free. */
@@ -31,9 +32,9 @@ DEVICE void stage_payload(const sort_args *args, tile_memory *memory, const thre
         NO_UNROLL for (int plane = VALUES; plane < PLANES; plane++)
             prefetch_plane(args, memory, plane);
     } else if (args->payload_bytes == 4) {
-        stage_slice(args, memory, run, args->payload, 4, 0, 4, memory->staging);
+        stage_plane(args, memory, run, args->payload, 4, memory->staging);
     } else if (KEY_BITS == 64 && args->payload_bytes == 8) {
-        stage_slice(args, memory, run, args->payload, 8, 0, 8, memory->staging);
+        stage_plane(args, memory, run, args->payload, 8, memory->staging);
     }
 }
 
@@ -53,12 +54,8 @@ DEVICE void write_key(const sort_args *args, bool whole_words, key_decoder decod
 {
     int below = bits_below_key(args, whole_words);
     word key = decode_key(decoder, whole_words ? rank : rank << (below + args->first_bit));
-    if (below == 0)
-        ((word *)keys)[slot] = key;
-    else if (below == 16)
-        ((uint16_t *)keys)[slot] = (uint16_t)(key >> 16);
-    else
-        ((uint8_t *)keys)[slot] = (uint8_t)(key >> 24);
+    int bytes = (KEY_BITS - below) / 8;
+    store_slice((char *)keys + (uint64_t)slot * bytes, bytes, key >> below);
 }
 
 /* Warps take chunks of entries as they become free. `payload_bytes` and `whole_words`, which says
@@ -77,7 +74,7 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
     char *keys = pinned_pointer(job->to[KEYS]);
     char *payloads = pinned_pointer(job->to[args->payload]);
     shared_address staged =
-        address_in_shared((char *)memory->staging + staging_shift(job, args->payload, true));
+        address_in_shared((char *)memory->staging + staging_shift(job, args->payload));
     NO_UNROLL for (; chunk * CHUNK_ROWS * WARP < entries; chunk = take_chunk(memory, lane))
     {
         entry mine[CHUNK_ROWS];
@@ -109,9 +106,10 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
 DEVICE void write_by_payload(const sort_args *args, tile_memory *memory, uint32_t found,
                              bool whole_words, int first_chunk)
 {
-    if (args->payload_bytes == 0 || moves_later(args, &memory->job, found))
+    int bytes = keys_are_payload(args, found) ? (int)sizeof(word) : args->payload_bytes;
+    if (bytes == 0 || moves_later(args, &memory->job, found))
         write_entries(args, memory, found, 0, whole_words, first_chunk);
-    else if (KEY_BITS == 32 || args->payload_bytes == 4)
+    else if (KEY_BITS == 32 || bytes == 4)
         write_entries(args, memory, found, 4, whole_words, first_chunk);
     else
         write_entries(args, memory, found, 8, whole_words, first_chunk);
@@ -132,68 +130,6 @@ DEVICE void copy_samples(const tile_job *job)
     int slot = thread_index() * SAMPLE_SPACING + job->first_sample;
     if (job->samples && slot < job->count)
         job->samples[thread_index()] = ((const word *)job->to[KEYS])[slot];
-}
-
-DEVICE void move_slice(const sort_args *args, tile_memory *memory, const thread_run *run, int plane,
-                       uint32_t offset, int bytes)
-{
-    enum { IN_FLIGHT = 4 };
-    const tile_job *job = &memory->job;
-    uint32_t stride = args->planes[plane].bytes;
-    stage_slice(args, memory, run, plane, stride, offset, bytes, memory->work.slices);
-    await_copies();
-    sync_block();
-    const char *staged =
-        (const char *)memory->work.slices + staging_shift(job, plane, stride == (uint32_t)bytes);
-    const uint16_t *positions = (const uint16_t *)memory->staging;
-    char *to = pinned_pointer(job->to[plane] + offset);
-    int count = job->count;
-    NO_UNROLL for (int first = thread_index(); first < count; first += IN_FLIGHT * SORT_THREADS)
-    {
-        UNROLL for (int i = 0, slot = first; i < IN_FLIGHT; i++, slot += SORT_THREADS)
-        {
-            int position = slot < count ? positions[slot] : NOT_WRITTEN;
-            uint64_t item = load_slice(staged + usw_min(position, (int)TILE) * bytes, bytes);
-            if (position != NOT_WRITTEN)
-                store_slice(to + (uint64_t)(uint32_t)slot * stride, bytes, item);
-        }
-    }
-}
-
-DEVICE void drop_gaps(const sort_args *args, tile_memory *memory, const thread_run *run)
-{
-    int start = run->entering;
-    sync_block();
-    NO_UNROLL for (int i = 0; i < RUN && run_begin() + i < memory->job.count; i++)
-    {
-        start = start_at(run, i, start);
-        int64_t head = memory->job.begin + start;
-        if (!(args->map.first_bits[head >> 5] >> (head & 31) & 1))
-            ((uint16_t *)memory->staging)[run_begin() + i] = NOT_WRITTEN;
-    }
-}
-
-DEVICE void move_the_rest(const sort_args *args, tile_memory *memory, const thread_run *run,
-                          uint32_t found)
-{
-    if (found & FOUND_GAP)
-        drop_gaps(args, memory, run);
-    NO_UNROLL for (int plane = decodes_keys(&memory->job, found) ? VALUES : KEYS; plane < PLANES;
-                   plane++)
-    {
-        uint32_t bytes = memory->job.to[plane] ? args->planes[plane].bytes : 0,
-                 slice = args->planes[plane].slice;
-        NO_UNROLL for (uint32_t offset = 0; offset < bytes; offset += slice)
-        {
-            sync_block();
-            switch (slice) {
-            case 1: move_slice(args, memory, run, plane, offset, 1); break;
-            case 2: move_slice(args, memory, run, plane, offset, 2); break;
-            case 4: move_slice(args, memory, run, plane, offset, 4); break;
-            default: move_slice(args, memory, run, plane, offset, 8);
-            }
-        }
-    }
 }
 
 #endif

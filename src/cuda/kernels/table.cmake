@@ -1,9 +1,11 @@
 # The kernels that are built into the library: a source, then its definitions in the recipe's order.
 upsweep_kernel(segments.cu)
 upsweep_kernel(sort_plan.cu)
-upsweep_kernel(sort.cu KEY_BITS=32)
-upsweep_kernel(sort.cu KEY_BITS=32 LIGHT_TILES=1)
-upsweep_kernel(sort.cu KEY_BITS=64)
+foreach(source sort.cu sort_digits.cu)
+    upsweep_kernel(${source} KEY_BITS=32)
+    upsweep_kernel(${source} KEY_BITS=32 LIGHT_TILES=1)
+    upsweep_kernel(${source} KEY_BITS=64)
+endforeach()
 
 # Sums, and through ranks every minimum and maximum, of every integer and real type.
 foreach(form "COLUMNS=0;CUT=USW_WHOLE" COLUMNS=0 COLUMNS=1)

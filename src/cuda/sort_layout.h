@@ -1,0 +1,23 @@
+/* A sort's tiles, passes and scratch. They depend on the sizes alone, never on the data. */
+#ifndef UPSWEEP_CUDA_SORT_LAYOUT_H
+#define UPSWEEP_CUDA_SORT_LAYOUT_H
+
+#include "cuda/call.h"
+#include "cuda/kernels/sort_args.h"
+
+typedef struct {
+    sort_args args;
+    stream_control *control;
+    int merges;
+    int64_t most_long_tiles, most_tiles;
+    bool light;     /* narrow keys take the tiles of wide ones */
+    bool in_halves; /* ranges are mapped, and sorted, half the array at a time */
+} sort_layout;
+
+/* With empty arenas this only counts bytes. */
+sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job);
+/* Once the arrays are laid out, replaces the merges with passes by digits if those are quicker. */
+void choose_digits(const sort_job *job, sort_layout *layout);
+int64_t digit_table_words(const sort_args *args, int passes);
+
+#endif
