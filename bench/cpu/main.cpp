@@ -23,14 +23,29 @@ enum {
     SHARED_COPY_BYTES = 1 << 18,
 };
 
+static bool on_one_thread;
+
 int bench_threads()
 {
-    return omp_get_max_threads();
+    return on_one_thread ? 1 : omp_get_max_threads();
+}
+
+void add_peer(std::vector<contender> &peers, const char *name, const std::function<void()> &call)
+{
+    peers.push_back({name, call});
+    if (bench_threads() > 1)
+        peers.push_back({name, [=] {
+                             on_one_thread = true;
+                             call();
+                             on_one_thread = false;
+                         }});
 }
 
 void in_shares(int64_t n, const std::function<void(int64_t, int64_t)> &body)
 {
     int threads = bench_threads();
+    if (threads == 1)
+        return body(0, n);
 #pragma omp parallel for
     for (int share = 0; share < threads; share++)
         body(n * share / threads, n * (share + 1) / threads);
@@ -108,7 +123,8 @@ void race(const std::string &name, const std::function<void()> &ours, size_t byt
 
 int main(int argc, char **argv)
 {
-    bench_read_options(argc, argv);
+    int64_t seed = 0;
+    bench_read_options(argc, argv, {{"seed", "draw other cases for the sweep", true, &seed}});
     bench.queue = usw_cpu(bench_threads());
     /* Otherwise faulting in the arrays of each case would take most of the run. */
     mallopt(M_MMAP_MAX, 0);
@@ -118,5 +134,6 @@ int main(int argc, char **argv)
                       std::to_string(bench_threads()) + " threads");
     bench_scans();
     bench_sorts();
+    bench_sweep(seed);
     return bench_finish();
 }

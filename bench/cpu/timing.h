@@ -18,6 +18,8 @@ struct contender {
 
 /* What every contender gets: OMP_NUM_THREADS. */
 int bench_threads();
+/* Adds a peer and, if there are several threads, the same peer on one, which suits small arrays. */
+void add_peer(std::vector<contender> &peers, const char *name, const std::function<void()> &call);
 
 /* Calls body(begin, end) on each thread, for an equal share of [0, n). */
 void in_shares(int64_t n, const std::function<void(int64_t, int64_t)> &body);
@@ -42,5 +44,6 @@ void race(const std::string &name, const std::function<void()> &ours, size_t byt
 
 void bench_scans();
 void bench_sorts();
+void bench_sweep(uint64_t seed);
 
 #endif
