@@ -10,6 +10,8 @@
 #include <upsweep.h>
 
 #ifdef __cplusplus
+#include <upsweep/cpp/error.hpp>
+
 extern "C" {
 #endif
 
@@ -32,8 +34,10 @@ typedef struct {
     void *data;
 } usw_step_call;
 
-/* To fail with a reason, return usw_fail(...) or a library call's status. It must not throw. */
+/* To fail with a reason, return usw_fail(...) or a library call's status. */
 typedef usw_status usw_step_function(const usw_step_call *call);
+/* Calls a callback, and turns what it throws into a status. */
+typedef usw_status usw_step_guard(usw_step_function *callback, const usw_step_call *call);
 
 typedef struct {
     const char *name;
@@ -46,7 +50,12 @@ typedef struct {
 } usw_step_args;
 
 /* These run on any queue. */
+#if !defined __cplusplus || !defined __cpp_exceptions
 USW_API usw_status usw_step(usw_queue queue, const usw_step_args *args);
+#endif
+/* For a language with exceptions, which must not pass through the library. `guard` may be NULL. */
+USW_API usw_status usw_guarded_step(usw_queue queue, const usw_step_args *args,
+                                    usw_step_guard *guard);
 USW_API usw_status usw_copy(usw_queue queue, void *to, const void *from, size_t bytes);
 USW_API usw_status usw_fill(usw_queue queue, void *to, int byte, size_t bytes);
 
@@ -70,6 +79,13 @@ USW_API usw_status usw_graph_dot(const usw_graph *graph, FILE *file);
 
 #ifdef __cplusplus
 }
+
+#ifdef __cpp_exceptions
+inline usw_status usw_step(usw_queue queue, const usw_step_args *args)
+{
+    return usw_guarded_step(queue, args, upsweep::detail::catching);
+}
+#endif
 
 inline usw_status usw_step(usw_queue queue, const usw_step_args &args)
 {

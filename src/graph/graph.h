@@ -12,7 +12,8 @@
 typedef struct {
     const char *name;
     bool is_call;
-    request work; /* a callback has only `arrays` */
+    request work;          /* a callback has only `arrays` */
+    usw_step_guard *guard; /* of a callback, or NULL */
     union {
         usw_step_args callback;
         struct {

@@ -46,7 +46,9 @@ static usw_status call_back(const void *job)
         call.writes[i] = (void *)args->writes[i].at;
     }
     unsigned failures = failures_so_far();
-    usw_status status = callback_for(queued->queue, queued->step)(&call);
+    usw_step_function *callback = callback_for(queued->queue, queued->step);
+    usw_step_guard *guard = queued->step->guard;
+    usw_status status = guard ? guard(callback, &call) : callback(&call);
     if (status != USW_OK && failures_so_far() == failures)
         return fail(status, "the callback returned %d, and gave no reason", (int)status);
     return status;
@@ -81,13 +83,13 @@ static array bytes_at(const char *field, const void *at, size_t bytes)
         field "[7]", field "[8]", field "[9]", field "[10]", field "[11]", field "[12]",           \
         field "[13]", field "[14]", field "[15]"
 
-usw_status usw_step(usw_queue queue, const usw_step_args *args)
+usw_status usw_guarded_step(usw_queue queue, const usw_step_args *args, usw_step_guard *guard)
 {
     static const char *const reads[USW_MAX_STEP_ARRAYS] = {NUMBERED("reads")};
     static const char *const writes[USW_MAX_STEP_ARRAYS] = {NUMBERED("writes")};
     TRY(check_queue(queue));
     TRY(check_given(args));
-    step next = {.name = args->name ? args->name : "usw_step", .callback = *args};
+    step next = {.name = args->name ? args->name : "usw_step", .guard = guard, .callback = *args};
     TRY(check_name(next.name));
     if (!args->on_cpu && !args->on_cuda)
         return fail(USW_INVALID, "on_cpu and on_cuda are both NULL, but a step needs a callback");
@@ -100,6 +102,11 @@ usw_status usw_step(usw_queue queue, const usw_step_args *args)
         TRY(add_span(&next.work.arrays, bytes_at(writes[i], written->at, written->bytes), true));
     }
     return submit_callback(queue, &next);
+}
+
+usw_status usw_step(usw_queue queue, const usw_step_args *args)
+{
+    return usw_guarded_step(queue, args, NULL);
 }
 
 typedef struct {

@@ -4,6 +4,7 @@
 #define CUDA_API_PER_THREAD_DEFAULT_STREAM /* as nvcc --default-stream per-thread does */
 
 #include <functional>
+#include <stdexcept>
 
 #include <upsweep.hpp>
 #include <upsweep/graph.h>
@@ -113,6 +114,41 @@ static void errors_are_thrown()
         "the offset at index 1");
 }
 
+static usw_status throwing_step(const usw_step_call *call)
+{
+    int *items = static_cast<int *>(call->writes[0]), way = *static_cast<int *>(call->data);
+    if (way == 1)
+        throw std::bad_alloc();
+    if (way == 2)
+        throw std::runtime_error("out of luck");
+    if (way == 3)
+        throw 3;
+    muda::DeviceScan(call->queue).InclusiveSum(items, way == 0 ? -1 : 3);
+    return USW_OK;
+}
+
+static void steps_may_throw()
+{
+    array<int> items({1, 2, 3});
+    int way = 0;
+    usw_step_args step = {};
+    step.on_cpu = step.on_cuda = throwing_step;
+    step.writes[0] = {items.at, 3 * sizeof(int)};
+    step.data = &way;
+    usw_graph *graph;
+    OK(usw_graph_create(&graph));
+    OK(usw_step(usw_record(graph), step));
+    for (const char *words : {"n is -1", "bad_alloc", "out of luck", "threw something"}) {
+        usw_status status = way == 1 ? USW_NO_MEMORY : USW_INVALID;
+        REFUSED(usw_graph_launch(graph, host.queue), status, words);
+        REFUSED(usw_step(host.queue, &step), status, words);
+        way++;
+    }
+    OK(usw_graph_launch(graph, host.queue));
+    usw_graph_destroy(graph);
+    CHECK(items.read() == vector<int>({1, 3, 6}));
+}
+
 static void errors_are_returned()
 {
     using sort = cub::DeviceSegmentedRadixSort;
@@ -146,6 +182,7 @@ int main(int argc, char **argv)
     enums_as_keys();
     double_buffer_replayed();
     errors_are_thrown();
+    steps_may_throw();
     if (host.on != ON_CPU)
         errors_are_returned();
     close_machine(&host);

@@ -2,36 +2,8 @@
 #ifndef UPSWEEP_CPP_MUDA_HPP
 #define UPSWEEP_CPP_MUDA_HPP
 
-#include <exception>
-#include <stdio.h>
-
 #include <upsweep/cpp/calls.hpp>
-
-namespace upsweep
-{
-
-class error : public std::exception
-{
-  public:
-    error(usw_status failure, const char *sentence) : code(failure)
-    {
-        snprintf(message, sizeof message, "%s", sentence);
-    }
-    usw_status status() const noexcept
-    {
-        return code;
-    }
-    const char *what() const noexcept override
-    {
-        return message;
-    }
-
-  private:
-    usw_status code;
-    char message[4096]; /* not a string, whose header is slow to compile */
-};
-
-} // namespace upsweep
+#include <upsweep/cpp/error.hpp>
 
 namespace upsweep::detail
 {
