@@ -124,6 +124,9 @@ class MutableLibrary(Library):
     def note_write(self, array: Any) -> None:
         pass
 
+    def byte_strides(self, array: Any) -> tuple[int, ...]:
+        return tuple(array.strides)
+
     def plain_type(self, array: Any) -> int:
         """The array's type if a shortcut may take it, and otherwise NO_TYPE."""
         return self.plain_types.get(array.dtype, 0) if type(array) is self.plain_class else 0
@@ -314,6 +317,9 @@ class PyTorch(MutableLibrary):
 
     def note_write(self, array: Any) -> None:
         self.increment_version((array,))
+
+    def byte_strides(self, array: Any) -> tuple[int, ...]:
+        return tuple(stride * array.element_size() for stride in array.stride())
 
     def enter(self, device: int) -> Any:
         return None if device == self.get_device() else entered(self.xp.cuda.device(device))

@@ -125,12 +125,6 @@ class Operand:
             and other.address < self.address + self.size * self.item_bytes
         )
 
-    def collides(self, other: Operand) -> bool:
-        """Whether they surely share an item. Strided arrays may interleave without doing so."""
-        if self.dense and other.dense:
-            return self.overlaps(other)
-        return self.address == other.address and self.size > 0
-
     def replaces(self, other: Operand) -> bool:
         return self.address == other.address and self.item_bytes == other.item_bytes
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ._libraries import MutableLibrary, library_of
 from ._operands import Operand, operand, require_together
+from ._overlap import overlaps_itself
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def output(array: Any, first: Operand, shape: tuple[int, ...], name: str = "out"
         raise ValueError(f"{name} has shape {out.shape}, but must have {shape}")
     if not out.writable:
         raise ValueError(f"{name} is read-only or broadcast")
+    if overlaps_itself(out):
+        raise ValueError(f"{name} has items that overlap each other")
     return out
 
 

@@ -8,6 +8,7 @@ from . import _core
 from ._call import ALL_LIVE, ANY_OWN_SCRATCH, ONE_SEGMENT, OWN_SCRATCH, Call
 from ._libraries import HOST, shortcut_of_class
 from ._operands import Operand, as_index, operand, require_together, resolve_axis
+from ._overlap import collide
 from ._results import Result, output
 from ._types import BOOL, BY_ROWS, F64, I32, I64, NO_TYPE, U32
 
@@ -185,7 +186,7 @@ class Sort:
                 if not (is_indices or same):
                     raise target.refuse_dtype(f"have that of {like.name}, {like.dtype}")
                 for other in checked:
-                    if other is not None and target.collides(other):
+                    if other is not None and collide(target, other):
                         raise ValueError(f"{name} overlaps {other.name}")
             checked.append(target)
         return list(zip(given, checked, strict=True))

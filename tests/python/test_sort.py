@@ -101,6 +101,33 @@ def test_outputs_that_replace_the_other_input(place):
     assert place.get(keys).tolist() == [2, 1, 0]
 
 
+def test_strided_outputs_may_interleave_but_not_overlap(place):
+    keys = place.send(np.array([3, 1, 2]))
+    parts = [slice(start, start + 3 * step, step) for start in range(4) for step in (1, 2, 3)]
+    for one, other in itertools.product(parts, parts):
+        room, places = place.send(np.zeros(12, int)), range(12)
+        if set(places[one]) & set(places[other]):
+            with pytest.raises(ValueError, match=r"out\[1\] overlaps out\[0\]"):
+                upsweep.sort(keys, return_indices=True, out=(room[one], room[other]))
+            assert not place.get(room).any()
+        else:
+            upsweep.sort(keys, return_indices=True, out=(room[one], room[other]))
+            assert place.get(room)[one].tolist() == [1, 2, 3]
+            assert place.get(room)[other].tolist() == [1, 2, 0]
+
+
+def test_output_that_overlaps_itself():
+    keys, room = np.arange(12, 0, -1, dtype="int16").reshape(2, 3, 2), np.zeros(200, "int16")
+    for strides in itertools.product((-12, 1, 2, 4, 6, 10), repeat=3):
+        out = np.lib.stride_tricks.as_strided(room[100:], keys.shape, strides)
+        starts = sorted(np.dot(index, strides) for index in np.ndindex(keys.shape))
+        if np.diff(starts).min() < keys.itemsize:
+            with pytest.raises(ValueError, match="out has items that overlap"):
+                upsweep.sort(keys, out=out)
+        else:
+            assert_same(upsweep.sort(keys, out=out), np.sort(keys))
+
+
 def test_keys_that_are_their_own_values(place):
     keys = place.send(np.array([3, 1, 2]))
     _, values = upsweep.sort(keys, keys, out=(keys, None))
