@@ -36,19 +36,26 @@ usw_status usw_fail(usw_status status, const char *message)
 
 usw_status fail_with(const fault *found)
 {
-    const char *call = call_text(found->call);
+    return fail_with_typed(found, USW_I64);
+}
+
+usw_status fail_with_typed(const fault *found, usw_type type)
+{
+    const char *call = call_text(found->call),
+               *sign = found->value < 0 && type != USW_U64 ? "-" : "";
+    uint64_t size = *sign ? -(uint64_t)found->value : (uint64_t)found->value;
     switch (found->kind) {
     case FAULT_NONE: break;
     case FAULT_OFFSET:
         return fail(USW_INVALID,
-                    "%s: the offset at index %" PRId64 " is %" PRId64
+                    "%s: the offset at index %" PRId64 " is %s%" PRIu64
                     ", but offsets must not fall and must lie in [0, %" PRId64 "]",
-                    call, found->index, found->value, found->n);
+                    call, found->index, sign, size, found->n);
     case FAULT_RANGE:
         return fail(USW_INVALID,
-                    "%s: the range at index %" PRId64 " reaches %" PRId64
+                    "%s: the range at index %" PRId64 " reaches %s%" PRIu64
                     ", but ranges must lie in [0, %" PRId64 "]",
-                    call, found->index, found->value, found->n);
+                    call, found->index, sign, size, found->n);
     case FAULT_OVERLAP:
         return fail(USW_INVALID,
                     "%s: the item at index %" PRId64
@@ -56,8 +63,8 @@ usw_status fail_with(const fault *found)
                     call, found->index);
     case FAULT_LIVE:
         return fail(USW_INVALID,
-                    "%s: live is %" PRId64 ", but must lie in [0, %" PRId64 "], and was clamped",
-                    call, found->value, found->n);
+                    "%s: live is %s%" PRIu64 ", but must lie in [0, %" PRId64 "], and was clamped",
+                    call, sign, size, found->n);
     case FAULT_NEGATIVE_COUNT:
         return fail(USW_INVALID,
                     "%s: the count at index %" PRId64 " is negative, but counts must be 0 or more",

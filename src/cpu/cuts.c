@@ -23,6 +23,12 @@ static int64_t offset_at(const usw_segments *segments, int64_t index)
     return read_index(segments->begins, segments->type, index);
 }
 
+/* read_index gives a u64 of 2^63 or more as a negative number. */
+static bool index_is_below(int64_t a, int64_t b, usw_type type)
+{
+    return type == USW_U64 ? (uint64_t)a < (uint64_t)b : a < b;
+}
+
 typedef struct {
     const usw_segments *segments;
     int64_t n, shares;
@@ -141,9 +147,9 @@ static void mark_some_ranges(void *context, int worker, int64_t share)
     for (int64_t index = ranges.begin; index < ranges.end; index++) {
         int64_t begin = offset_at(&segments, index);
         int64_t end = read_index(segments.ends, segments.type, index);
-        if (end <= begin)
+        if (!index_is_below(begin, end, segments.type))
             continue;
-        if (begin < 0 || end > check->n) {
+        if (begin < 0 || (uint64_t)end > (uint64_t)check->n) {
             lower_to(&check->first_bad, index);
             return;
         }
@@ -208,7 +214,7 @@ usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int
 {
     const usw_segments *segments = cut->segments;
     int64_t given = live.at ? read_index(live.at, live.type, 0) : n;
-    int64_t count = usw_min(usw_max(given, 0), n);
+    int64_t count = index_is_below(given, 0, live.type) ? 0 : usw_min((uint64_t)given, n);
     cut->bad_live = (fault){
         .kind = count == given ? FAULT_NONE : FAULT_LIVE, .call = call, .value = given, .n = n};
     cut->all = (item_range){0, count};
@@ -223,7 +229,7 @@ usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int
     }
     found.call = call;
     found.n = n;
-    return fail_with(&found);
+    return fail_with_typed(&found, segments->type);
 }
 
 int64_t find_bit(const uint64_t *bits, bool value, int64_t from, int64_t limit)

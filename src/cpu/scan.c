@@ -115,7 +115,7 @@ static usw_status run_scan(scan_state *state)
 
     if (job->checked)
         TRY(finish_offsets(&state->audit, plan));
-    return fail_with(&plan->cut.bad_live);
+    return fail_with_typed(&plan->cut.bad_live, job->live.type);
 }
 
 /* One block that needs nothing but its leaf is so quick that scratch and tickets would show. */

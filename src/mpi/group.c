@@ -201,8 +201,10 @@ usw_status open_share(const group *ranks, usw_scratch scratch, usw_scalar live, 
     int64_t count = live.type == USW_I32   ? (int64_t)read.i32
                     : live.type == USW_U32 ? read.u32
                                            : read.i64;
+    bool negative = count < 0 && live.type != USW_U64;
     if (count < 0 || count > *n)
-        return refuse("live is %" PRId64 ", but must lie in [0, %" PRId64 "]", count, *n);
+        return refuse("live is %s%" PRIu64 ", but must lie in [0, %" PRId64 "]",
+                      negative ? "-" : "", negative ? -(uint64_t)count : (uint64_t)count, *n);
     *n = count;
     return USW_OK;
 }
