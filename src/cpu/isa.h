@@ -46,11 +46,12 @@ typedef struct {
     const char *in;
     char *out;
     size_t rows, width;
+    bool has_columns;             /* their last band may have only one, whose items lie apart */
     size_t in_stride, out_stride; /* in bytes */
     const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
     size_t lead;          /* the rows before the first head */
     uint64_t flip;
-    /* The rest is for rows of one item. */
+    /* The rest is for a run without columns. */
     const void *init;  /* combined with every head, or NULL */
     const void *start; /* what an exclusive scan gives at a head; NULL for an inclusive one */
     const void *base;  /* for a float sum with no heads: added last to every result, or NULL */

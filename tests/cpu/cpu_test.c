@@ -251,6 +251,48 @@ static void many_ranges(void)
     free(out);
 }
 
+static void expect_column_sums(int columns, int form)
+{
+    enum { ROWS = 120 };
+    bool exclusive = form & 1, in_place = form & 2, with_init = form & 4, with_totals = form & 8;
+    int length = form & 16 ? ROWS : 5;
+    float *in = allocate(ROWS * columns, sizeof *in), *out = allocate(ROWS * columns, sizeof *out);
+    float *totals = allocate(ROWS / length * columns, sizeof *totals), init = with_init ? 7 : 0;
+    for (int i = 0; i < ROWS * columns; i++)
+        out[i] = in[i] = (float)(scramble(i) % 100);
+    OK(usw_scan(usw_cpu(form & 32 ? 3 : 1), &(usw_scan_args){.in = in_place ? out : in,
+                                                             .out = out,
+                                                             .n = ROWS,
+                                                             .type = USW_F32,
+                                                             .exclusive = exclusive,
+                                                             .init.at = with_init ? &init : NULL,
+                                                             .totals = with_totals ? totals : NULL,
+                                                             .segments = usw_by_rows(length),
+                                                             .columns = columns}));
+    for (int line = 0; line < ROWS / length * columns; line++) {
+        float sum = init;
+        for (int i = 0, at = line / columns * length * columns + line % columns; i < length;
+             i++, at += columns) {
+            CHECK(out[at] == (exclusive ? sum : sum + in[at]));
+            sum += in[at];
+        }
+        CHECK(!with_totals || totals[line] == sum);
+    }
+    free(in);
+    free(out);
+    free(totals);
+}
+
+/* Every way in which a row can end within a vector, in the first band and in a later one. */
+static void column_bands(void)
+{
+    enum { BAND = CPU_BAND_BYTES / sizeof(float), MOST = 34 };
+    for (int form = 0; form < 64; form++)
+        for (int columns = 2; columns <= BAND + MOST;
+             columns += columns == MOST ? BAND - MOST - 1 : 1)
+            expect_column_sums(columns, form);
+}
+
 /* The same bits are a huge u64 and a negative i64. */
 static void huge_indices(void)
 {
@@ -325,16 +367,25 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"inside_region", inside_region}, {"inside_nested_region", inside_nested_region},
-        {"many_callers", many_callers},   {"more_threads_than_cores", more_threads_than_cores},
-        {"forked_child", forked_child},   {"out_of_memory", out_of_memory},
-        {"same_bits", same_bits},         {"float_modes", float_modes},
-        {"accuracy", accuracy},           {"nested_ties", nested_ties},
-        {"crowded_reals", crowded_reals}, {"initial_value_comes_last", initial_value_comes_last},
-        {"flooded_keys", flooded_keys},   {"many_ranges", many_ranges},
-        {"huge_indices", huge_indices},   {"stale_scratch", stale_scratch},
-        {"text_only", text_only},         {"unknown_instruction_set", unknown_instruction_set}};
+    } cases[] = {{"inside_region", inside_region},
+                 {"inside_nested_region", inside_nested_region},
+                 {"many_callers", many_callers},
+                 {"more_threads_than_cores", more_threads_than_cores},
+                 {"forked_child", forked_child},
+                 {"out_of_memory", out_of_memory},
+                 {"same_bits", same_bits},
+                 {"float_modes", float_modes},
+                 {"accuracy", accuracy},
+                 {"nested_ties", nested_ties},
+                 {"crowded_reals", crowded_reals},
+                 {"initial_value_comes_last", initial_value_comes_last},
+                 {"flooded_keys", flooded_keys},
+                 {"many_ranges", many_ranges},
+                 {"huge_indices", huge_indices},
+                 {"column_bands", column_bands},
+                 {"stale_scratch", stale_scratch},
+                 {"text_only", text_only},
+                 {"unknown_instruction_set", unknown_instruction_set}};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name)) {
             cases[i].run();

@@ -48,7 +48,7 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
 {
     const size_t bytes = 4 * lane_words(kind), row_bytes = run->width * bytes;
     const vector flip = flipped_bits(kind, run);
-    if (run->width == 1 && is_float_sum(kind)) {
+    if (!run->has_columns && is_float_sum(kind)) {
         vector sum = restart ? neutral(kind) : load_lane(kind, prefix);
         vector loss = restart ? neutral(kind) : load_lane(kind, prefix + bytes);
         vector step = combine(kind, loss, load_lane(kind, total));
@@ -135,7 +135,7 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
 
 ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 {
-    if (run->width > 1) {
+    if (run->has_columns) {
         scan_columns(kind, run, NULL, total);
         return;
     }
@@ -167,10 +167,10 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
                      false,  false};
     /* A prefix that adds nothing is as good as cut off, which saves two additions. */
     vector nothing = neutral(kind);
-    if (is_float_sum(kind) && run->width == 1 && !memcmp(prefix, &nothing, bytes) &&
+    if (is_float_sum(kind) && !run->has_columns && !memcmp(prefix, &nothing, bytes) &&
         !memcmp(prefix + bytes, &nothing, bytes))
         carry.skips_prefix = true;
-    if (run->width > 1) {
+    if (run->has_columns) {
         scan_columns(kind, run, prefix, total);
     } else {
         scan_items(kind, true, run, 0, &carry);
