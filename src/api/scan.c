@@ -178,22 +178,27 @@ static usw_status make_job(const usw_scan_args *args, request *work, scan_items 
 {
     scan_job *job = &work->scan;
     work->call = CALL_SCAN;
-    *job = (scan_job){.in = args->in,
-                      .out = args->out,
-                      .n = args->n,
-                      .columns = args->columns ? args->columns : 1,
-                      .type = args->type,
-                      .op = args->op,
-                      .custom = args->custom,
-                      .map = args->map,
-                      .map_data = args->map_data,
-                      .exclusive = args->exclusive,
-                      .reverse = args->reverse,
-                      .inits = args->inits,
-                      .totals = args->totals,
-                      .decay = args->decay,
-                      .live = args->live,
-                      .scratch = args->scratch};
+    /* Field by field, or gcc would first clear them all with a slow string instruction. */
+    job->in = args->in;
+    job->out = args->out;
+    job->n = args->n;
+    job->columns = args->columns ? args->columns : 1;
+    job->type = args->type;
+    job->out_type = USW_NO_TYPE;
+    job->op = args->op;
+    job->custom = args->custom;
+    job->map = args->map;
+    job->map_data = args->map_data;
+    job->exclusive = args->exclusive;
+    job->reverse = args->reverse;
+    job->has_init = job->checked = false;
+    memset(job->init, 0, sizeof job->init);
+    job->inits = args->inits;
+    job->totals = args->totals;
+    job->decay = args->decay;
+    job->live = args->live;
+    job->scratch = args->scratch;
+    job->total = job->nonzero = NULL;
     TRY(check_count("n", args->n));
     TRY(check_count("columns", args->columns));
     TRY(args->custom ? resolve_custom(args, items) : resolve_built_in(args, job, items));

@@ -80,7 +80,7 @@ typedef struct {
     const cuts *cut;
     int64_t n, shares;
     _Atomic int64_t first_bad, first_overlap;
-    bool odd[CPU_MAX_THREADS]; /* whether a share of the words has an odd number of marks */
+    bool *odd; /* whether a share of the words has an odd number of marks */
 } ranges_check;
 
 static item_range words_of_share(const ranges_check *check, int64_t share)
@@ -97,18 +97,18 @@ static void clear_marks(void *context, int worker, int64_t share)
     memset(check->cut->covered + words.begin, 0, (words.end - words.begin) * sizeof(uint64_t));
 }
 
-/* Marks that are bound for one word. Ranges often come in order, and an atomic write is dear. */
+/* Marks that are bound for one word. Ranges often come in order, and the atomic write that a shared
+ * bitmap needs is dear. */
 typedef struct {
     uint64_t *bitmap;
     int64_t word;
     uint64_t bits;
-    bool shared;
     int64_t first_repeat; /* the least position that it found marked already */
 } marker;
 
 ALWAYS_INLINE void note_repeats(marker *marks, uint64_t repeats)
 {
-    if (repeats)
+    if (__builtin_expect(repeats != 0, false))
         marks->first_repeat =
             usw_min(marks->first_repeat, 64 * marks->word + __builtin_ctzll(repeats));
 }
@@ -116,49 +116,55 @@ ALWAYS_INLINE void note_repeats(marker *marks, uint64_t repeats)
 ALWAYS_INLINE void flush_marks(marker *marks)
 {
     uint64_t *word = &marks->bitmap[marks->word];
-    if (marks->shared) {
-        note_repeats(marks, __atomic_fetch_or(word, marks->bits, __ATOMIC_RELAXED) & marks->bits);
-    } else {
-        note_repeats(marks, *word & marks->bits);
-        *word |= marks->bits;
-    }
+    note_repeats(marks, __atomic_fetch_or(word, marks->bits, __ATOMIC_RELAXED) & marks->bits);
     marks->bits = 0;
 }
 
-ALWAYS_INLINE void mark(marker *marks, int64_t position)
+ALWAYS_INLINE void mark(marker *marks, bool shared, int64_t position)
 {
-    if (position >> 6 != marks->word)
+    if (shared && position >> 6 != marks->word)
         flush_marks(marks);
-    uint64_t bit = (uint64_t)1 << (position & 63);
     marks->word = position >> 6;
-    note_repeats(marks, marks->bits & bit);
-    marks->bits |= bit;
+    uint64_t bit = (uint64_t)1 << (position & 63);
+    uint64_t *bits = shared ? &marks->bits : &marks->bitmap[marks->word];
+    note_repeats(marks, *bits & bit);
+    *bits |= bit;
+}
+
+ALWAYS_INLINE void mark_ranges_as(ranges_check *check, item_range ranges, bool shared)
+{
+    const usw_segments segments = *check->cut->segments;
+    const uint64_t n = check->n;
+    marker firsts = {check->cut->firsts, .first_repeat = INT64_MAX};
+    marker ends = {check->cut->covered, .first_repeat = INT64_MAX};
+    for (int64_t index = ranges.begin; index < ranges.end; index++) {
+        int64_t begin = offset_at(&segments, index);
+        int64_t end = read_index(segments.ends, segments.type, index);
+        if ((uint64_t)begin >= (uint64_t)end || (uint64_t)end > n) {
+            if (!index_is_below(begin, end, segments.type))
+                continue;
+            lower_to(&check->first_bad, index);
+            return;
+        }
+        mark(&firsts, shared, begin);
+        mark(&ends, shared, end);
+    }
+    if (shared) {
+        flush_marks(&firsts);
+        flush_marks(&ends);
+    }
+    lower_to(&check->first_overlap, firsts.first_repeat);
 }
 
 static void mark_some_ranges(void *context, int worker, int64_t share)
 {
     (void)worker;
     ranges_check *check = context;
-    const usw_segments segments = *check->cut->segments;
-    marker firsts = {check->cut->firsts, .shared = check->shares > 1, .first_repeat = INT64_MAX};
-    marker ends = firsts;
-    ends.bitmap = check->cut->covered;
-    item_range ranges = share_of(segments.count, share, check->shares);
-    for (int64_t index = ranges.begin; index < ranges.end; index++) {
-        int64_t begin = offset_at(&segments, index);
-        int64_t end = read_index(segments.ends, segments.type, index);
-        if (!index_is_below(begin, end, segments.type))
-            continue;
-        if (begin < 0 || (uint64_t)end > (uint64_t)check->n) {
-            lower_to(&check->first_bad, index);
-            return;
-        }
-        mark(&firsts, begin);
-        mark(&ends, end);
-    }
-    flush_marks(&firsts);
-    flush_marks(&ends);
-    lower_to(&check->first_overlap, firsts.first_repeat);
+    item_range ranges = share_of(check->cut->segments->count, share, check->shares);
+    if (check->shares > 1)
+        mark_ranges_as(check, ranges, true);
+    else
+        mark_ranges_as(check, ranges, false);
 }
 
 static void count_marks(void *context, int worker, int64_t share)
@@ -194,7 +200,8 @@ static fault map_ranges(const cuts *cut, int64_t n, int threads)
 {
     const usw_segments *segments = cut->segments;
     int64_t shares = segments->count + bitmap_words(n) > CPU_CHECK_ITEMS ? threads : 1;
-    ranges_check check = {cut, n, shares, INT64_MAX, INT64_MAX, {false}};
+    bool odd[CPU_MAX_THREADS];
+    ranges_check check = {cut, n, shares, INT64_MAX, INT64_MAX, odd};
     share_out(threads, shares, clear_marks, &check);
     share_out(threads, shares, mark_some_ranges, &check);
     int64_t index = check.first_bad;
@@ -321,13 +328,24 @@ ALWAYS_INLINE void mark_offsets(const usw_segments *segments, usw_type type, ite
         borders[read_index(offsets, type, index) - items.begin] = 1;
 }
 
+/* Sets eight flags to the bits of a byte. */
+ALWAYS_INLINE void spread_bits(uint8_t *flags, uint8_t bits)
+{
+    static const uint8_t places[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word;
+    memcpy(&word, places, sizeof word);
+    word = ((bits * ones & word) + 127 * ones) >> 7 & ones;
+    memcpy(flags, &word, sizeof word);
+}
+
 static void mark_ranges(const cuts *cut, item_range items, uint8_t *borders)
 {
     for (int64_t at = items.begin; at <= items.end; at = (at | 63) + 1) {
         int64_t left = items.end + 1 - at;
         uint64_t bits = range_borders(cut, at >> 6) >> (at & 63) & low_bits(usw_min(left, 64));
-        for (; bits; bits &= bits - 1)
-            borders[at - items.begin + __builtin_ctzll(bits)] = 1;
+        for (int i = 0; bits && i < 64; i += 8)
+            spread_bits(borders + (at - items.begin) + i, (uint8_t)(bits >> i));
     }
 }
 

@@ -30,7 +30,8 @@ void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64
 usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads);
 
 /* Sets borders[i] to 1 if no segment holds both item `items.begin + i` and the one before it, and
- * otherwise to 0, for every i up to and including the number of items. Not for keys. */
+ * otherwise to 0, for every i up to and including the number of items. It may clear 63 more. Not
+ * for keys. */
 void mark_borders(const cuts *cut, item_range items, uint8_t *borders);
 
 /* The first position in [from, limit) whose bit is `value`, or `limit`. */
@@ -55,23 +56,27 @@ segment_walk walk_from(const cuts *cut, int64_t position);
 segment_walk walk_around(const cuts *cut, int64_t position);
 bool next_range(const cuts *cut, segment_walk *walk, int64_t limit);
 
-/* Steps to the next segment, if it begins before `limit`, which is at most cut->all.end. */
-static inline bool next_segment(const cuts *cut, segment_walk *walk, int64_t limit)
+/* As next_segment, for any cut but ranges. */
+ALWAYS_INLINE bool next_counted_segment(const cuts *cut, segment_walk *walk, int64_t limit)
 {
     const usw_segments *segments = cut->segments;
     int64_t begin = walk->items.end, end;
     if (begin >= limit)
         return false;
-    if (segments->cut == USW_BY_RANGES)
-        return next_range(cut, walk, limit);
     do {
         walk->index++;
-        end = segments->cut == USW_BY_OFFSETS
-                  ? read_index(segments->begins, segments->type, walk->index + 1)
-                  : begin + segments->length;
+        end = segment_begin(segments, walk->index + 1);
     } while (end == begin);
     walk->items = (item_range){begin, usw_min(end, cut->all.end)};
     return true;
+}
+
+/* Steps to the next segment, if it begins before `limit`, which is at most cut->all.end. */
+static inline bool next_segment(const cuts *cut, segment_walk *walk, int64_t limit)
+{
+    if (cut->segments->cut != USW_BY_RANGES)
+        return next_counted_segment(cut, walk, limit);
+    return walk->items.end < limit && next_range(cut, walk, limit);
 }
 
 #endif

@@ -51,10 +51,10 @@ typedef struct {
     const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
     size_t lead;          /* the rows before the first head */
     uint64_t flip;
-    /* The rest is for a run without columns. */
     const void *init;  /* combined with every head, or NULL */
     const void *start; /* what an exclusive scan gives at a head; NULL for an inclusive one */
-    const void *base;  /* for a float sum with no heads: added last to every result, or NULL */
+    /* The rest is for a run without columns. */
+    const void *base; /* for a float sum with no heads: added last to every result, or NULL */
     const lookahead *ahead;
     bool stream; /* write past the caches */
 } scan_run;

@@ -74,25 +74,30 @@ scan_space space_of(const scan_state *state, int worker)
     return space;
 }
 
-/* The total of an empty segment is its initial value, if it has one. */
-static void total_empty_segments(void *context, int worker, int64_t chunk)
+static void preset_some_totals(void *context, int worker, int64_t chunk)
 {
     (void)worker;
-    const scan_plan *plan = context;
-    const scan_job *job = plan->job;
-    int64_t end = usw_min((chunk + 1) * CPU_CHECK_ITEMS, job->segments.count);
-    const usw_segments segments = job->segments;
-    for (int64_t index = chunk * CPU_CHECK_ITEMS; index < end; index++) {
-        int64_t begin = segment_begin(&segments, index);
-        if (begin < plan->cut.all.end && begin < segment_begin(&segments, index + 1))
-            continue;
-        for (int64_t column = 0; column < job->columns; column++) {
-            size_t at = (index * job->columns + column) * job->out_bytes;
-            memmove((char *)job->totals + at,
-                    job->inits ? (const unsigned char *)job->inits + at : job->init,
-                    job->out_bytes);
-        }
-    }
+    const scan_job *job = context;
+    int64_t first = chunk * CPU_CHECK_ITEMS;
+    size_t count = usw_min(job->segments.count * job->columns - first, CPU_CHECK_ITEMS);
+    size_t bytes = job->out_bytes;
+    char *totals = (char *)job->totals + first * bytes;
+    if (job->inits)
+        memcpy(totals, (const char *)job->inits + first * bytes, count * bytes);
+    else
+        fill_items(totals, job->init, bytes, count);
+}
+
+/* An empty segment's total is its initial value, if it has one. Giving every segment that first is
+ * quicker than finding the empty ones. */
+static void preset_totals(const scan_state *state)
+{
+    const scan_job *job = state->plan.job;
+    bool may_be_empty = job->segments.cut == USW_BY_OFFSETS || job->live.at || job->n == 0;
+    bool has_start = job->inits || job->has_init || !job->custom;
+    if (job->totals && job->totals != job->inits && may_be_empty && has_start)
+        share_out(state->threads, usw_div_ceil(job->segments.count * job->columns, CPU_CHECK_ITEMS),
+                  preset_some_totals, (void *)job);
 }
 
 static usw_status run_scan(scan_state *state)
@@ -108,9 +113,7 @@ static usw_status run_scan(scan_state *state)
         state->threads = 1;
     state->audit = (counts_audit){.first_negative = INT64_MAX, .first_overflow = INT64_MAX};
 
-    if (job->totals && (job->inits || job->has_init || !job->custom))
-        share_out(state->threads, usw_div_ceil(job->segments.count, CPU_CHECK_ITEMS),
-                  total_empty_segments, plan);
+    preset_totals(state);
     scan_all_blocks(state);
 
     if (job->checked)
@@ -133,6 +136,8 @@ static bool scan_at_once(const scan_plan *plan)
     plan->method.vector->scan(&run, prefix);
     if (job->exclusive)
         copy_bytes(job->out, plan->init, job->out_bytes);
+    if (job->totals)
+        copy_bytes(job->totals, run.out + (job->n - 1) * job->out_bytes, job->out_bytes);
     return true;
 }
 

@@ -129,6 +129,14 @@ static bool holds_items(const scan_plan *plan)
     return is_dense(plan) && plan->method.item_bytes == plan->job->out_bytes;
 }
 
+static void fetch_later_row(const scan_plan *plan, const scan_block *block, const char *array,
+                            int64_t first, size_t bytes)
+{
+    if (array)
+        fetch_lines(array + (first + CPU_ROWS_AHEAD * plan->job->columns) * bytes,
+                    block->run.width * bytes);
+}
+
 void load_block(const scan_plan *plan, const scan_space *space, scan_block *block)
 {
     const scan_job *job = plan->job;
@@ -143,9 +151,11 @@ void load_block(const scan_plan *plan, const scan_space *space, scan_block *bloc
         if (is_dense(plan))
             load_items(plan, space->stages[0], space->stages[1], first, run->rows * run->width);
         else
-            for (size_t row = 0; row < run->rows; row++)
-                load_items(plan, space->stages[0] + row * block->row_bytes, space->stages[1],
-                           first + row * job->columns, run->width);
+            for (size_t row = 0; row < run->rows; row++, first += job->columns) {
+                fetch_later_row(plan, block, job->in, first, job->in_bytes);
+                load_items(plan, space->stages[0] + row * block->row_bytes, space->stages[1], first,
+                           run->width);
+            }
     }
     if (job->reverse) {
         char *reversed = other_stage(space, run->in);
@@ -195,7 +205,7 @@ void start_segments(const scan_plan *plan, const scan_space *space, const scan_b
     size_t item_bytes = plan->method.item_bytes;
     if (job->inits) {
         for (segment_walk walk = walk_around(&plan->cut, block->items.begin);
-             next_segment(&plan->cut, &walk, block->items.end);) {
+             next_counted_segment(&plan->cut, &walk, block->items.end);) {
             size_t row = row_of_edge(plan, block, walk.items, false);
             if (row >= run->rows)
                 continue;
@@ -208,8 +218,7 @@ void start_segments(const scan_plan *plan, const scan_space *space, const scan_b
     }
     for (size_t row = block->run.lead; row < run->rows;
          row = find_head(run->heads, row + 1, run->rows)) {
-        for (size_t at = 0; at < block->row_bytes; at += item_bytes)
-            copy_bytes(space->starts + row * block->row_bytes + at, plan->init, item_bytes);
+        fill_items(space->starts + row * block->row_bytes, plan->init, item_bytes, run->width);
         if (job->has_init && !is_in_gap(plan, block, row))
             start_row(plan, space, block, row);
     }
@@ -241,37 +250,60 @@ void aim_block(const scan_plan *plan, const scan_space *space, scan_block *block
     }
 }
 
-static void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *block)
+/* Makes values of out_type of a row of items, which stays as it is. */
+ALWAYS_INLINE void store_total(const scan_plan *plan, const scan_space *space, char *to,
+                               const char *items, size_t width)
 {
-    const scan_job *job = plan->job;
-    for (segment_walk walk = walk_around(&plan->cut, block->items.begin);
-         next_segment(&plan->cut, &walk, block->items.end);) {
-        size_t row = row_of_edge(plan, block, walk.items, true);
-        if (row >= block->run.rows)
-            continue;
-        const char *last = block->run.out + row * block->row_bytes;
-        char *total =
-            (char *)job->totals + (walk.index * job->columns + block->column) * job->out_bytes;
-        if (plan->method.item_bytes == job->out_bytes) {
-            copy_bytes(total, last, block->row_bytes);
-        } else {
-            memcpy(space->total, last, block->row_bytes);
-            narrow(plan, total, space->total, block->run.width);
-        }
+    size_t item_bytes = plan->method.item_bytes, bytes = plan->job->out_bytes;
+    if (item_bytes == bytes) {
+        copy_bytes(to, items, width * bytes);
+    } else if (width == 1 && type_is_integer(plan->method.type)) {
+        write_bits(to, (int)bytes, 0, read_integer(items, plan->method.type, 0));
+    } else {
+        memcpy(space->total, items, width * item_bytes);
+        narrow(plan, to, space->total, width);
     }
 }
 
 /* Exclusive results are the inclusive ones a row later, with the initial values at the heads. */
+ALWAYS_INLINE void put_start(const scan_plan *plan, const scan_space *space,
+                             const scan_block *block, size_t head)
+{
+    char *to = block->run.out + head * block->row_bytes - block->row_bytes;
+    if (plan->leaf_starts)
+        fill_items(to, plan->init, plan->method.item_bytes, block->run.width);
+    else
+        copy_bytes(to, space->starts + head * block->row_bytes, block->row_bytes);
+}
+
+/* A segment's end is the next one's head, which saves an exclusive scan the search for those. */
+void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *given)
+{
+    const scan_block block = *given; /* copies, which the stores cannot alias */
+    const usw_segments segments = plan->job->segments;
+    const cuts cut = {.segments = &segments, .all = plan->cut.all};
+    const size_t rows = block.run.rows, stride = plan->job->columns * plan->job->out_bytes;
+    const bool exclusive = plan->job->exclusive;
+    char *totals = (char *)plan->job->totals + block.column * plan->job->out_bytes;
+    for (segment_walk walk = walk_around(&plan->cut, block.items.begin);
+         next_counted_segment(&cut, &walk, block.items.end);) {
+        size_t row = row_of_edge(plan, &block, walk.items, true);
+        if (row >= rows)
+            continue;
+        store_total(plan, space, totals + walk.index * stride,
+                    block.run.out + row * block.run.out_stride, block.run.width);
+        if (exclusive && row + 1 < rows)
+            put_start(plan, space, &block, row + 1);
+    }
+}
+
 static char *shift_rows(const scan_plan *plan, const scan_space *space, const scan_block *block)
 {
     const scan_run *run = &block->run;
-    char *results = run->out - block->row_bytes;
-    for (size_t row = block->run.lead; row < run->rows;
-         row = find_head(run->heads, row + 1, run->rows))
-        copy_bytes(results + row * block->row_bytes,
-                   plan->leaf_starts ? plan->init : space->starts + row * block->row_bytes,
-                   block->row_bytes);
-    return results;
+    size_t end = plan->job->totals ? 1 : run->rows; /* store_totals has seen to the others */
+    for (size_t row = run->lead; row < end; row = find_head(run->heads, row + 1, end))
+        put_start(plan, space, block, row);
+    return run->out - block->row_bytes;
 }
 
 /* `results` are the block's, in the order of memory. */
@@ -279,18 +311,18 @@ static void store_rows(const scan_plan *plan, const scan_block *block, char *res
                        item_range items)
 {
     int64_t step = is_dense(plan) ? items.end - items.begin : 1;
-    for (int64_t at = items.begin; at < items.end; at += step)
-        narrow(plan, output_at(plan, block, at),
-               results + (at - block->items.begin) * block->row_bytes, step * block->run.width);
+    for (int64_t at = items.begin; at < items.end; at += step) {
+        char *out = output_at(plan, block, at);
+        if (!is_dense(plan))
+            fetch_later_row(plan, block, out, 0, plan->job->out_bytes);
+        narrow(plan, out, results + (at - block->items.begin) * block->row_bytes,
+               step * block->run.width);
+    }
 }
 
 void store_block(const scan_plan *plan, const scan_space *space, const scan_block *block)
 {
     const scan_job *job = plan->job;
-    if (job->totals)
-        store_totals(plan, space, block);
-    if (!job->out)
-        return;
     char *results =
         job->exclusive && !plan->leaf_shifts ? shift_rows(plan, space, block) : block->run.out;
     bool gaps = has_gaps(plan, block);

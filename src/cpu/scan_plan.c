@@ -116,12 +116,11 @@ void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
     plan->band_columns = job->columns == 1 ? 1 : usw_min(job->columns, CPU_BAND_BYTES / row_bytes);
     plan->block_rows = CPU_BLOCK_BYTES / (row_bytes * (uint32_t)plan->band_columns);
 
-    bool flat = method->vector && job->columns == 1;
-    plan->bare = flat && job->segments.cut == USW_WHOLE;
+    plan->bare = method->vector && job->columns == 1 && job->segments.cut == USW_WHOLE;
     plan->based = plan->bare && job->op == USW_SUM && !job->decay &&
                   !type_is_integer(method->type) && (job->has_init || job->inits);
     plan->folds_only = plan->bare && !job->out;
-    plan->leaf_starts = plan->bare || (flat && !job->inits);
+    plan->leaf_starts = plan->bare || (method->vector && !job->inits);
     plan->leaf_shifts = plan->leaf_starts && !job->totals;
 
     bool in_place = !job->reverse && !job->decay && method->type == job->out_type &&
@@ -129,5 +128,5 @@ void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
     bool seeded = !plan->leaf_starts && (job->has_init || job->inits);
     plan->reads_directly =
         in_place && !job->map && !seeded && !needs_conversion(job->out_type, job->type);
-    plan->writes_directly = in_place && !job->totals && (!job->exclusive || plan->leaf_shifts);
+    plan->writes_directly = in_place && (!job->exclusive || plan->leaf_shifts);
 }

@@ -83,6 +83,14 @@ ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
+/* Makes `count` copies of an item, at least one. */
+static inline void fill_items(char *to, const void *item, size_t bytes, size_t count)
+{
+    copy_bytes(to, item, bytes);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(to + done * bytes, to, usw_min(done, count - done) * bytes);
+}
+
 /* scan_plan.c */
 /* Fills in all but the cuts. It reads no array. */
 void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job);
@@ -102,8 +110,10 @@ void load_block(const scan_plan *plan, const scan_space *space, scan_block *bloc
 void start_segments(const scan_plan *plan, const scan_space *space, const scan_block *block);
 /* Points the run at `out`, or at a stage with a row to spare before it. */
 void aim_block(const scan_plan *plan, const scan_space *space, scan_block *block);
-/* Writes the totals and results of a block that was scanned into a stage. The row before it holds
- * the prefix that it started from. */
+/* Writes the totals of the segments that end in a block that has been scanned. */
+void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *block);
+/* Then writes the results of one that was scanned into a stage. If they are yet to be shifted, the
+ * row before them holds the prefix. */
 void store_block(const scan_plan *plan, const scan_space *space, const scan_block *block);
 
 #endif

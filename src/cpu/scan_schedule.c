@@ -69,7 +69,7 @@ static void write_block(const scan_plan *plan, const scan_space *space, scan_blo
                         bool first)
 {
     scan_run *run = &block->run;
-    if (block->staged && run->lead > 0)
+    if (plan->job->exclusive && !plan->leaf_shifts && run->lead > 0)
         read_prefix(plan, space, block, run->out - block->row_bytes);
     if (plan->method.vector) {
         plan->method.vector->scan(run, space->prefix);
@@ -80,7 +80,9 @@ static void write_block(const scan_plan *plan, const scan_space *space, scan_blo
     }
     if (plan->bare && first && plan->job->exclusive) /* the identity is not quite the origin */
         memcpy(run->out - (run->start ? 0 : block->row_bytes), plan->init, block->row_bytes);
-    if (block->staged)
+    if (plan->job->totals)
+        store_totals(plan, space, block);
+    if (block->staged && plan->job->out)
         store_block(plan, space, block);
 }
 
@@ -200,7 +202,8 @@ static void scan_share(void *context, int worker, int64_t share)
 static bool suits_shares(const scan_state *state)
 {
     const scan_plan *plan = &state->plan;
-    return state->threads > 1 && plan->leaf_starts && plan->reads_directly && !plan->folds_only;
+    return state->threads > 1 && plan->job->columns == 1 && plan->leaf_starts &&
+           plan->reads_directly && !plan->folds_only;
 }
 
 /* Whether the leaves' own loop is all that touches the arrays. */
@@ -228,7 +231,8 @@ void scan_all_blocks(scan_state *state)
     /* From a cache, the hardware's prefetcher keeps up with one pass over consecutive blocks. */
     bool steady = cached && takes_one_pass(plan) && (shares || state->threads == 1);
     state->fetches = job->columns == 1 && !steady && 4 * out_bytes > own_bytes;
-    state->streams = !cached && job->out != job->in;
+    bool rereads = job->totals && !plan->bare;
+    state->streams = !cached && job->out != job->in && !rereads;
     if (shares) /* neighbouring slots have one writer, and fewer lines are quicker to read */
         state->slot_bytes = packed_slot_bytes(plan);
     if (state->threads > 1)

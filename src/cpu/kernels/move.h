@@ -2,6 +2,8 @@
 #ifndef UPSWEEP_CPU_KERNELS_MOVE_H
 #define UPSWEEP_CPU_KERNELS_MOVE_H
 
+#include <upsweep/math.h>
+
 #include "algebra/convert.h"
 #include "cpu/simd/vector.h"
 
@@ -12,27 +14,45 @@ ALWAYS_INLINE void convert_as(void *restrict to, usw_type to_type, const void *r
         convert_item(to, to_type, i, from, from_type, i);
 }
 
-/* The conversions that get a loop of their own. The others choose their way item by item. */
+/* The conversions that get a loop of their own. A signed target is written as its unsigned type is.
+ */
 /* clang-format off */
-#define EACH_COMMON_CONVERSION(X)                                                                  \
-    X(BOOL, U32) X(I8, U32) X(U8, U32) X(I16, U32) X(U16, U32) X(U32, U8) X(U32, U16)              \
-    X(BOOL, U64) X(I8, U64) X(U8, U64) X(I16, U64) X(U16, U64) X(I32, U64) X(U32, U64)             \
-    X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16) X(F32, F64) X(F64, F32)                                  \
-    X(U8, F32) X(I16, F32) X(I32, F32) X(I32, F64) X(I64, F64)
+#define EACH_DIRECT_CONVERSION(X)                                                                  \
+    X(BOOL, U32) X(I8, U32) X(U8, U32) X(I16, U32) X(U16, U32) X(I32, U8) X(I32, U16)              \
+    X(U32, U8) X(U32, U16) X(BOOL, U64) X(I8, U64) X(U8, U64) X(I16, U64) X(U16, U64) X(I32, U64)  \
+    X(U32, U64) X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16) X(F32, F64) X(F64, F32)          \
+    X(U8, F32) X(I16, F32) X(I32, F32) X(U32, F32) X(I32, F64) X(U32, F64) X(I64, F64) X(U64, F64) \
+    X(F64, C64) X(F64, C128) X(C64, C128)
 /* clang-format on */
 
-static void convert(void *to, usw_type to_type, const void *from, usw_type from_type, size_t count)
+static bool convert_directly(void *to, usw_type to_type, const void *from, usw_type from_type,
+                             size_t count)
 {
-    /* An integer is written the same way whether or not it has a sign. */
     switch (from_type << 8 | (to_type + type_is_signed(to_type))) {
 #define CONVERSION(source, target)                                                                 \
     case USW_##source << 8 | USW_##target:                                                         \
         convert_as(to, USW_##target, from, USW_##source, count);                                   \
-        break;
-        EACH_COMMON_CONVERSION(CONVERSION)
-    default:
-        for (size_t i = 0; i < count; i++)
-            convert_item(to, to_type, i, from, from_type, i);
+        return true;
+        EACH_DIRECT_CONVERSION(CONVERSION)
+    default: return false;
+    }
+}
+
+/* Any other goes by way of a type that holds every value of the source, or is rounded to anyway. */
+static void convert(void *to, usw_type to_type, const void *from, usw_type from_type, size_t count)
+{
+    enum { AT_ONCE = 256 };
+    if (convert_directly(to, to_type, from, from_type, count))
+        return;
+    usw_type between = from_type <= USW_U16 ? USW_I32
+                       : type_is_complex(to_type) && from_type != USW_F16 && from_type != USW_BF16
+                           ? USW_F64
+                           : USW_F32;
+    alignas(VECTOR_BYTES) double halfway[AT_ONCE];
+    for (size_t at = 0; at < count; at += AT_ONCE) {
+        size_t some = usw_min(count - at, AT_ONCE);
+        convert(halfway, between, (const char *)from + at * type_bytes(from_type), from_type, some);
+        convert((char *)to + at * type_bytes(to_type), to_type, halfway, between, some);
     }
 }
 

@@ -2,46 +2,8 @@
 #ifndef UPSWEEP_CPU_KERNELS_SCAN_LEAVES_H
 #define UPSWEEP_CPU_KERNELS_SCAN_LEAVES_H
 
+#include "cpu/kernels/scan_columns.h"
 #include "cpu/kernels/scan_items.h"
-
-/* One vector of a row, whose lanes are columns. Without a prefix this only finds the total. */
-ALWAYS_INLINE vector scan_row_part(algebra kind, const scan_run *run, size_t row, size_t at,
-                                   const char *prefix, bool prefixed, vector total)
-{
-    const size_t left = run->width * 4 * lane_words(kind) - at;
-    const vector flip = flipped_bits(kind, run);
-    vector items = load_some(run->in + row * run->in_stride + at, left) ^ flip;
-    total = row == 0 || (run->heads && run->heads[row]) ? items : combine(kind, total, items);
-    if (prefix) {
-        items = prefixed ? combine(kind, load(prefix + at) ^ flip, total) : total;
-        store_some(run->out + row * run->out_stride + at, items ^ flip, left);
-    }
-    return total;
-}
-
-/* Rows of several items. */
-ALWAYS_INLINE void scan_columns(algebra kind, const scan_run *run, const char *prefix, char *total)
-{
-    const scan_run job = *run;
-    const size_t row_bytes = job.width * 4 * lane_words(kind);
-    const vector flip = flipped_bits(kind, run);
-    if (row_bytes <= VECTOR_BYTES) { /* the total stays in a register */
-        vector sum = flip;
-        for (size_t row = 0; row < job.rows; row++)
-            sum = scan_row_part(kind, &job, row, 0, prefix, row < job.lead, sum);
-        store(total, sum ^ flip);
-        return;
-    }
-    for (size_t row = 0; row < job.rows; row++)
-        for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
-            __builtin_prefetch(job.in + (row + CPU_ROWS_AHEAD) * job.in_stride + at, 0, 2);
-            if (prefix)
-                __builtin_prefetch(job.out + (row + CPU_ROWS_AHEAD) * job.out_stride + at, 0, 2);
-            vector sum = row > 0 ? load(total + at) ^ flip : flip;
-            sum = scan_row_part(kind, &job, row, at, prefix, row < job.lead, sum);
-            store(total + at, sum ^ flip);
-        }
-}
 
 ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, const char *total,
                            bool restart)
@@ -136,7 +98,7 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
 ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 {
     if (run->has_columns) {
-        scan_columns(kind, run, NULL, total);
+        scan_columns(kind, false, run, NULL, total);
         return;
     }
     /* Nothing before the last head counts. */
@@ -171,7 +133,7 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
         !memcmp(prefix + bytes, &nothing, bytes))
         carry.skips_prefix = true;
     if (run->has_columns) {
-        scan_columns(kind, run, prefix, total);
+        scan_columns(kind, true, run, prefix, total);
     } else {
         scan_items(kind, true, run, 0, &carry);
         if (is_exact(kind)) {
@@ -180,7 +142,7 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
         }
         store(total, carry.strips ^ flip);
     }
-    advance(kind, run, prefix, total, run->heads);
+    advance(kind, run, prefix, total, run->heads || is_exact(kind));
 }
 
 /* clang-format off */
