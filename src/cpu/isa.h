@@ -46,8 +46,8 @@ typedef struct {
     const char *in;
     char *out;
     size_t rows, width;
-    bool has_columns;             /* their last band may have only one, whose items lie apart */
-    size_t in_stride, out_stride; /* in bytes */
+    bool has_columns;                /* their last band may have only one, whose items lie apart */
+    ptrdiff_t in_stride, out_stride; /* in bytes; with columns they may be negative */
     const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
     size_t lead;          /* the rows before the first head */
     uint64_t flip;

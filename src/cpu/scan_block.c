@@ -157,7 +157,10 @@ void load_block(const scan_plan *plan, const scan_space *space, scan_block *bloc
                            run->width);
             }
     }
-    if (job->reverse) {
+    if (plan->leaf_reverses) {
+        run->in += (run->rows - 1) * run->in_stride;
+        run->in_stride = -run->in_stride;
+    } else if (job->reverse) {
         char *reversed = other_stage(space, run->in);
         plan->kernels->reverse(reversed, run->in, block->row_bytes, run->rows);
         run->in = reversed;
@@ -245,8 +248,9 @@ void aim_block(const scan_plan *plan, const scan_space *space, scan_block *block
         run->out = other_stage(space, run->in) + usw_round_up(block->row_bytes, (size_t)CACHE_LINE);
         run->out_stride = block->row_bytes;
     } else {
-        run->out = output_at(plan, block, block->items.begin);
-        run->out_stride = plan->job->columns * plan->job->out_bytes;
+        bool back = plan->leaf_reverses;
+        run->out = output_at(plan, block, back ? block->items.end - 1 : block->items.begin);
+        run->out_stride = (back ? -1 : 1) * plan->job->columns * (ptrdiff_t)plan->job->out_bytes;
     }
 }
 
@@ -291,7 +295,7 @@ void store_totals(const scan_plan *plan, const scan_space *space, const scan_blo
         if (row >= rows)
             continue;
         store_total(plan, space, totals + walk.index * stride,
-                    block.run.out + row * block.run.out_stride, block.run.width);
+                    block.run.out + (ptrdiff_t)row * block.run.out_stride, block.run.width);
         if (exclusive && row + 1 < rows)
             put_start(plan, space, &block, row + 1);
     }

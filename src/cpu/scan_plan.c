@@ -122,8 +122,11 @@ void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
     plan->folds_only = plan->bare && !job->out;
     plan->leaf_starts = plan->bare || (method->vector && !job->inits);
     plan->leaf_shifts = plan->leaf_starts && !job->totals;
+    plan->leaf_reverses = job->reverse && plan->leaf_starts && job->columns > 1 &&
+                          job->columns * row_bytes >= CACHE_LINE;
 
-    bool in_place = !job->reverse && !job->decay && method->type == job->out_type &&
+    bool in_place = job->reverse == plan->leaf_reverses && !job->decay &&
+                    method->type == job->out_type &&
                     (method->vector || (int64_t)plan->band_columns == job->columns);
     bool seeded = !plan->leaf_starts && (job->has_init || job->inits);
     plan->reads_directly =

@@ -28,9 +28,10 @@ typedef struct {
     /* A bare float sum adds its initial value last. A sum that is cut into calls, each starting
      * from the earlier totals, then never falls. */
     bool based;
-    bool folds_only;  /* bare, and with no output */
-    bool leaf_starts; /* the leaves see to initial values */
-    bool leaf_shifts; /* and to exclusive results */
+    bool folds_only;    /* bare, and with no output */
+    bool leaf_starts;   /* the leaves see to initial values */
+    bool leaf_shifts;   /* and to exclusive results */
+    bool leaf_reverses; /* by taking wide rows from the last to the first */
     bool reads_directly, writes_directly;
     alignas(CACHE_LINE) char init[USW_MAX_ITEM_BYTES]; /* as an item; may be the identity */
 } scan_plan;

@@ -13,6 +13,11 @@ ALWAYS_INLINE unsigned lane_words(algebra kind)
     return kind == SUM_C64 || kind == DECAY_F32 ? 2 : 1 + kind % 2;
 }
 
+ALWAYS_INLINE unsigned lanes_of(algebra kind)
+{
+    return WORDS / lane_words(kind);
+}
+
 /* Whether no grouping changes a result's bits. */
 ALWAYS_INLINE bool is_exact(algebra kind)
 {

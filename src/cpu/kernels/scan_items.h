@@ -11,7 +11,7 @@
 
 #include <upsweep/math.h>
 
-#include "cpu/kernels/lanes.h"
+#include "cpu/kernels/heads.h"
 #include "cpu/tuning.h"
 
 /* Each vector holds the same item in all its lanes. */
@@ -31,33 +31,9 @@ typedef struct {
     vector items[BUNDLE_VECTORS];
 } bundle;
 
-ALWAYS_INLINE unsigned lanes_of(algebra kind)
-{
-    return WORDS / lane_words(kind);
-}
-
 ALWAYS_INLINE int bundle_vectors(algebra kind)
 {
     return usw_min(BUNDLE_ITEMS / lanes_of(kind), BUNDLE_VECTORS);
-}
-
-/* In each word, the bit of the lane that holds that word of `words`. */
-ALWAYS_INLINE vector lane_bit(algebra kind, vector words)
-{
-    return splat(1) << words / lane_words(kind);
-}
-
-/* In each lane of vector i, a bit for every head of that vector up to the lane itself. */
-ALWAYS_INLINE vector heads_so_far(algebra kind, const bundle *some, int i)
-{
-    unsigned earlier = i * lanes_of(kind);
-    return (splat(some->heads) & (2 * lane_bit(kind, word_indices()) - 1) << earlier) >> earlier;
-}
-
-/* The lanes of vector i whose item has no bit in `flags`. */
-ALWAYS_INLINE mask is_clear(algebra kind, uint32_t flags, int i)
-{
-    return disjoint(splat(flags), lane_bit(kind, word_indices()) << i * lanes_of(kind));
 }
 
 ALWAYS_INLINE void scan_lanes(algebra kind, bundle *some)
@@ -70,11 +46,10 @@ ALWAYS_INLINE void scan_lanes(algebra kind, bundle *some)
         if (half < lane_words(kind))
             continue;
         vector left = (index & -(2 * half)) + (half - lane_words(kind)) + index % lane_words(kind);
-        vector first_bit = lane_bit(kind, index & -half) & (vector)((index & half) != 0);
         UNROLLED
         for (int i = 0; i < some->count; i++) {
             mask takes =
-                some->flagged ? below(heads_so_far(kind, some, i), first_bit) : words_with(half);
+                some->flagged ? continues_group(kind, some->heads, i, half) : words_with(half);
             some->items[i] = combine(kind, permute_or(takes, some->items[i], left, neutral(kind)),
                                      some->items[i]);
         }
@@ -100,10 +75,8 @@ ALWAYS_INLINE void scan_bundle(algebra kind, bundle *some, carries *carry)
     for (int i = 0; i < some->count; i++) {
         vector for_items = carry->vectors, for_next = for_items, own = some->items[i];
         if (some->flagged) {
-            vector heads = heads_so_far(kind, some, i);
-            vector all_lanes = splat(low_bits(lanes_of(kind)) << i * lanes_of(kind));
-            for_items = choose(disjoint(heads, heads), for_items, neutral(kind));
-            for_next = choose(disjoint(splat(some->heads), all_lanes), for_next, neutral(kind));
+            for_items = choose(continues_vector(kind, some->heads, i), for_items, neutral(kind));
+            for_next = choose(is_all_clear(kind, some->heads, i), for_next, neutral(kind));
         }
         some->items[i] = combine(kind, for_items, own);
         /* The last lane's result, but with only one operation to wait for. */
