@@ -136,6 +136,14 @@ typedef struct {
 
 enum { NETWORK_SLACK = 256, PACKED_SEGMENTS = 8 };
 
+/* Comparing each key with more than these would cost about as much as sorting it. */
+enum { MOST_COMMON_KEYS = 32 };
+
+typedef struct {
+    const uint64_t *keys; /* their bits, zero-extended */
+    size_t count;
+} common_keys;
+
 enum { KEYS, VALUES, INDICES, COLUMNS };
 
 /* Item i of each column goes to next_slots[bucket_of_bin[bins[i]]]++. */
@@ -183,8 +191,12 @@ typedef struct {
      * short enough to stay in registers. Says whether they were. */
     bool (*permute_words)(void *to, const void *from, const network_job *job);
     void (*scatter)(const scatter_job *job);
-    /* Copies the keys whose bits are not `flood`, and says how many. `to` has room for all. */
-    size_t (*sift)(void *to, const void *keys, size_t bytes, size_t count, uint64_t flood);
+    /* These take up to CPU_BATCH_ITEMS keys. The first may write MOST_COMMON_KEYS counts. */
+    void (*count_keys)(size_t *counts, const void *keys, size_t bytes, size_t count,
+                       const common_keys *common);
+    /* Copies the keys that are not common, and says how many. */
+    size_t (*sift)(void *to, const void *keys, size_t bytes, size_t count,
+                   const common_keys *common);
     void (*repeat)(void *to, size_t bytes, size_t count, uint64_t key);
     /* to[i] = first + order[i], or first + i */
     void (*number)(void *to, size_t bytes, int64_t first, const uint32_t *order, size_t count);

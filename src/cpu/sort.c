@@ -43,7 +43,9 @@ static sort_space lay_out_space(arena *scratch, const sort_plan *plan)
     space.work = arena_take(scratch, padded, sizeof(uint32_t));
     space.stage = arena_take(scratch, tile, fits_stage(value_bytes) ? usw_max(value_bytes, 8) : 8);
     space.slots = arena_take(scratch, partitions ? CPU_BATCH_ITEMS : 0, sizeof(size_t));
-    space.share = arena_take(scratch, partitions, sizeof(partition_share));
+    bool tallies = has_bare_keys(plan) && longest_possible(plan->job) >= CPU_TALLY_ITEMS;
+    space.aside = arena_take(scratch, tallies ? tile : 0, plan->bytes[KEYS]);
+    space.share = arena_take(scratch, partitions || tallies, sizeof(partition_share));
     for (int column = 0; column < COLUMNS; column++)
         space.local[column] = partitions && plan->bytes[column]
                                   ? arena_take(scratch, plan->local_items, plan->bytes[column])

@@ -52,13 +52,6 @@ static const uint32_t *find_bins(const partition *cut, const tile_round *round, 
     return round->words;
 }
 
-/* Leaves the keys other than the flood in the round, and returns their number. */
-static size_t sift_flood(const partition *cut, const tile_round *round, size_t at, size_t count)
-{
-    const sort_plan *plan = cut->plan;
-    return plan->kernels->sift(round->keys, keys_at(cut, at), plan->bytes[KEYS], count, cut->flood);
-}
-
 static void widen_range(rank_range *range, rank_range other)
 {
     range->least = usw_min(range->least, other.least);
@@ -92,7 +85,9 @@ static void count_share(void *context, int worker, int64_t index)
          at += CPU_BATCH_ITEMS) {
         size_t count = usw_min(end - at, CPU_BATCH_ITEMS);
         if (cut->flooded) {
-            size_t others = sift_flood(cut, round, at, count);
+            size_t others =
+                cut->plan->kernels->sift(round->keys, keys_at(cut, at), cut->plan->bytes[KEYS],
+                                         count, &(common_keys){&cut->flood, 1});
             counts[cut->flood_bin] += count - others;
             count = others;
         }
@@ -131,29 +126,6 @@ static void plan_buckets(partition *cut, size_t aim)
     }
 }
 
-/* Keys alone that have the same bits need not be moved, only written. That takes them past the
- * job's other keys, so it declines if one of those ties with them, as -0.0 does with 0.0. */
-static bool scatter_around_flood(const partition *cut, const tile_round *round, size_t at,
-                                 scatter_job job)
-{
-    const sort_plan *plan = cut->plan;
-    if (!cut->flooded || plan->bytes[VALUES] || plan->bytes[INDICES])
-        return false;
-    size_t bytes = plan->bytes[KEYS], others = sift_flood(cut, round, at, job.count);
-    job.bins = find_bins(cut, round, round->keys, others);
-    uint64_t flood_rank = key_rank(&plan->job->order, cut->flood);
-    for (size_t i = 0; i < others; i++)
-        if (read_word(round->ranks, usw_max(bytes, 4), i) == flood_rank)
-            return false;
-    size_t *slot = &job.next_slots[cut->bucket_of_bin[cut->flood_bin]];
-    plan->kernels->repeat(cut->to[KEYS] + *slot * bytes, bytes, job.count - others, cut->flood);
-    *slot += job.count - others;
-    job.from[KEYS] = round->keys;
-    job.count = others;
-    plan->kernels->scatter(&job);
-    return true;
-}
-
 static void scatter_share(void *context, int worker, int64_t index)
 {
     const partition *cut = context;
@@ -180,8 +152,6 @@ static void scatter_share(void *context, int worker, int64_t index)
                 plan->kernels->number(space->stage, bytes, cut->items.first_index + at, NULL,
                                       job.count);
         }
-        if (scatter_around_flood(cut, space->rounds, at, job))
-            continue;
         job.bins = find_bins(cut, space->rounds, keys_at(cut, at), job.count);
         plan->kernels->scatter(&job);
     }
@@ -217,10 +187,14 @@ static void choose_bins(partition *cut, rank_range range, int bin_bits)
 }
 
 /* Moves the items into buckets of at least about `least_aim` items. If they turn out to be sorted,
- * they go to the output instead, and there are no buckets. */
+ * or a tally sorts them, they go to the output instead, and there are no buckets. */
 static void split(partition *cut, size_t least_aim)
 {
     piece *items = &cut->items;
+    cut->buckets = 0;
+    if (may_suit_tally(cut->plan, items) &&
+        sort_by_tally(cut->plan, cut->spaces, cut->shares, items))
+        return;
     share_out(cut->shares, cut->shares, survey_share, cut);
     rank_range range = {UINT64_MAX, 0};
     bool falls = false;
@@ -228,7 +202,6 @@ static void split(partition *cut, size_t least_aim)
         widen_range(&range, cut->spaces[share].share->range);
         falls |= cut->spaces[share].share->falls;
     }
-    cut->buckets = 0;
     if (!falls) {
         share_out(cut->shares, cut->shares, copy_share, cut);
         return;
@@ -243,8 +216,7 @@ static void split(partition *cut, size_t least_aim)
     plan_buckets(cut, aim);
 
     for (int column = 0; column < COLUMNS; column++)
-        cut->to[column] =
-            items->from[column] == items->spare[column] ? items->out[column] : items->spare[column];
+        cut->to[column] = free_place(items, column);
     share_out(cut->shares, cut->shares, scatter_share, cut);
     memcpy(items->from, cut->to, sizeof items->from);
     items->level++;

@@ -18,8 +18,9 @@ typedef struct {
     char *next[COLUMNS]; /* with a local spare: as many items that the thread may well sort next */
     size_t length;
     int64_t first_index;
-    bool spare_is_local;
-    int level; /* of partitions that it has been through */
+    bool spare_is_local; /* or the output is, of keys that a tally set aside */
+    bool tallied;        /* its common keys have been taken out */
+    int level;           /* of partitions that it has been through */
 } piece;
 
 /* One attempt at ordering a tile. Ties in it go to the next. */
@@ -43,6 +44,7 @@ typedef struct {
     bool falls;
     size_t counts[1 << CPU_MAX_BIN_BITS]; /* by bin */
     size_t next_slots[MAX_BUCKETS];
+    size_t set_aside; /* by a tally */
 } partition_share;
 
 /* A thread's buffers. */
@@ -51,6 +53,7 @@ typedef struct {
     uint32_t *ends, *work;
     size_t *slots;
     char *stage; /* a tile of any column */
+    char *aside; /* a tile of keys, as the spare of a tally */
     char *local[COLUMNS];
     partition_share *share;
     bool *crowded; /* whether its next tile is worth a fitted scale; this changes no result */
@@ -80,6 +83,19 @@ static inline piece part_of(const sort_plan *plan, const piece *whole, size_t be
     return part;
 }
 
+/* Where a column can be moved to while it is being read. */
+static inline char *free_place(const piece *items, int column)
+{
+    return items->from[column] == items->spare[column] ? items->out[column] : items->spare[column];
+}
+
+/* Whether the keys are alone, and all their bits count. */
+static inline bool has_bare_keys(const sort_plan *plan)
+{
+    return !plan->bytes[VALUES] && !plan->bytes[INDICES] &&
+           plan->job->order.mask == low_bits(8 * (int)plan->bytes[KEYS]);
+}
+
 static inline int bits_to_hold(uint64_t value)
 {
     return value ? 64 - __builtin_clzll(value) : 0;
@@ -96,6 +112,12 @@ rank_scale linear_scale(rank_range range);
 rank_scale fitted_scale(const sort_plan *plan, const char *keys, size_t count, rank_range range);
 /* Whether about half of the keys or more have the same bits, going by a sample. */
 bool find_flood(const sort_plan *plan, const char *keys, size_t count, uint64_t *flood);
+
+/* sort_tally.c */
+bool may_suit_tally(const sort_plan *plan, const piece *items);
+/* Sorts such a segment on `shares` threads, or declines. Either way it uses their tiles' buffers.
+ */
+bool sort_by_tally(const sort_plan *plan, const sort_space *spaces, int shares, const piece *items);
 
 /* sort_tile.c */
 

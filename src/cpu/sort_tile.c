@@ -144,8 +144,7 @@ static bool ranks_suffice(const sort_plan *plan, const tile_round *round, const 
 {
     const key_order *order = &plan->job->order;
     size_t key_bytes = plan->bytes[KEYS];
-    if (plan->bytes[VALUES] || plan->bytes[INDICES] || key_bytes > 4 ||
-        order->mask != low_bits(8 * (int)key_bytes))
+    if (!has_bare_keys(plan) || key_bytes > 4)
         return false;
     if (!order->sign)
         return true;
@@ -208,6 +207,14 @@ static void sort_tile(const batch *tile, const piece *items)
     if (!numbers_segments && is_in_order(plan, round, count, range)) {
         copy_piece(plan, items);
         return;
+    }
+    if (tile->segments == 1 && may_suit_tally(plan, items)) {
+        piece segment = *items;
+        segment.spare[KEYS] = tile->space->aside; /* a tile need not have a spare of its own */
+        if (sort_by_tally(plan, tile->space, 1, &segment))
+            return;
+        tile->ends[0] = count;
+        rank_tile(tile, 0, items->from[KEYS]);
     }
     if (ranks_suffice(plan, round, items)) {
         network_job network = network_of(tile, 0, 0);

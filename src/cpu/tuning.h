@@ -48,6 +48,10 @@ enum {
     /* Writing to main memory, fewer are quicker, unless the threads need more to share. */
     CPU_FAR_FAN_OUT = CPU_FAN_OUT / 2,
     CPU_MAX_BIN_BITS = CPU_SIZE(12, 6),
+    /* From this length on, keys alone are sampled for common values. */
+    CPU_TALLY_ITEMS = CPU_SIZE(512, 128),
+    /* Sorting a key takes about as long as comparing it with so many bytes of common ones. */
+    CPU_TALLY_WORTH = 400,
     /* A thread's own spare buffer, which it reuses, so that it stays in cache. */
     CPU_LOCAL_BYTES = CPU_SIZE(1 << 21, 1 << 13),
     /* Wider values do not pass through a thread's own buffers. */

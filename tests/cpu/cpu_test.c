@@ -178,31 +178,43 @@ static void crowded_reals(void)
     free(order);
 }
 
-/* Keys alone must come out as they do with indices, where one value floods them and others tie
- * with it: in some stretches of the array, and not in others. */
+/* Keys alone must come out as they do with indices, where a few values flood them. Other keys may
+ * tie with those: in some stretches of the array, and not in others. */
 static void flooded_keys(void)
 {
+    enum { N = 40 * CPU_TILE_ITEMS };
     static const float floods[] = {0.0F, -0.0F, NAN, 0.5F};
-    float *keys = random_fractions(ITEMS), *alone = allocate(ITEMS, sizeof *alone);
-    float *expected = allocate(ITEMS, sizeof *expected);
-    int32_t *order = allocate(ITEMS, sizeof *order);
-    for (int form = 0; form < 4 * 2 * 2; form++) {
-        float flood = floods[form / 4];
-        for (int i = 0; i < ITEMS; i++)
-            keys[i] = i % 5003 == 0 ? -flood : scramble(i) % 10 ? flood : (float)(i % 999 - 499.5);
+    static const int lengths[] = {N, 2 * CPU_TILE_ITEMS, CPU_TALLY_ITEMS}, values[] = {1, 16, 33};
+    float *keys = allocate(N, sizeof *keys), *alone = allocate(2 * N, sizeof *alone);
+    float *expected = allocate(N, sizeof *expected);
+    int32_t *order = allocate(N, sizeof *order);
+    for (int form = 0; form < 4 * 3 * 3 * 8; form++) {
+        float flood = floods[form % 4];
+        uint64_t choices = scramble(form), rarity = choices & 1 ? 10 : 3;
+        for (int i = 0; i < N; i++) {
+            uint64_t value = scramble(i + N) % values[form / 4 % 3];
+            keys[i] = choices & 2 && i % 5003 == 0               ? -flood
+                      : choices & 4 && scramble(i) % rarity == 0 ? (float)(i % 999 - 499.5)
+                      : value                                    ? (float)value - 7.25F
+                                                                 : flood;
+        }
         usw_sort_args args = {.keys = keys,
                               .keys_out = expected,
-                              .n = ITEMS,
+                              .n = N,
                               .key_type = USW_F32,
                               .indices_out = order,
                               .index_type = USW_I32,
-                              .bits = form % 2 ? usw_bit_range(20, 31) : (usw_bits){0}};
+                              .descending = choices & 8,
+                              .bits = choices & 48 ? (usw_bits){0} : usw_bit_range(20, 31),
+                              .segments = usw_by_rows(lengths[form / 12 % 3])};
         CHECK(usw_sort(usw_cpu(1), &args) == USW_OK);
-        args.keys = args.keys_out = memcpy(alone, keys, ITEMS * sizeof *keys);
+        args.keys = memcpy(alone, keys, N * sizeof *keys);
+        args.keys_out = choices & 64 ? alone : alone + N;
+        args.keys_spare = !(choices & 64) && choices & 128 ? alone : NULL;
         args.indices_out = NULL;
         args.index_type = USW_NO_TYPE;
-        CHECK(usw_sort(usw_cpu(form / 2 % 2 ? 3 : 1), &args) == USW_OK);
-        CHECK(same_bytes(alone, expected, ITEMS * sizeof *alone));
+        CHECK(usw_sort(usw_cpu(choices & 256 ? 3 : 1), &args) == USW_OK);
+        CHECK(same_bytes(args.keys_out, expected, N * sizeof *alone));
     }
     free(keys);
     free(alone);

@@ -7,12 +7,13 @@
 #include "cpu/kernels/network.h"
 #include "cpu/kernels/ranks.h"
 #include "cpu/kernels/scan_leaves.h"
+#include "cpu/kernels/tally.h"
 
 #define ALL_KERNELS                                                                                \
     .leaves = {EACH_ALGEBRA(LIST_LEAVES)}, .convert = convert, .reverse = reverse, .zip = zip,     \
     .unzip = unzip, .permute_words = permute_words, .compare_keys = compare_keys,                  \
     .offsets_fall = offsets_fall, .summarise = summarise, .rank = rank, .unrank = unrank,          \
     .scale = scale, .find_falls = find_falls, .sort_words = sort_words, .gather = gather,          \
-    .scatter = scatter, .sift = sift, .repeat = repeat, .number = number
+    .scatter = scatter, .count_keys = count_keys, .sift = sift, .repeat = repeat, .number = number
 
 #endif

@@ -181,37 +181,6 @@ static bool permute_words(void *to, const void *from, const network_job *job)
     return true;
 }
 
-ALWAYS_INLINE void sift_keys(size_t *kept, void *restrict to, const void *keys, size_t count,
-                             uint64_t flood, size_t bytes)
-{
-    size_t next = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = read_word(keys, bytes, i);
-        write_bits(to, (int)bytes, next, key);
-        next += key != flood;
-    }
-    *kept = next;
-}
-
-static size_t sift(void *to, const void *keys, size_t bytes, size_t count, uint64_t flood)
-{
-    size_t kept;
-    BY_WORD_SIZE(bytes, sift_keys, &kept, to, keys, count, flood);
-    return kept;
-}
-
-ALWAYS_INLINE void repeat_key(void *to, size_t count, uint64_t key, size_t bytes)
-{
-    for (size_t i = 0; i < count; i++)
-        write_bits(to, (int)bytes, i, key);
-}
-
-static void repeat(void *to, size_t bytes, size_t count, uint64_t key)
-{
-    BY_WORD_SIZE(bytes, repeat_key, to, count, key);
-}
-
 /* Each bucket is a stream of stores, too many for the hardware's prefetcher. */
 ALWAYS_INLINE void append(char *to, size_t slot, const char *from, size_t at, size_t bytes)
 {
