@@ -26,8 +26,16 @@ typedef struct {
     fault bad_live; /* to report once the work is done */
 } cuts;
 
+static inline int64_t offset_at(const usw_segments *segments, int64_t index)
+{
+    return read_index(segments->begins, segments->type, index);
+}
+
+/* cuts_check.c */
 void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64_t n);
 usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads);
+
+/* cuts.c */
 
 /* Sets borders[i] to 1 if no segment holds both item `items.begin + i` and the one before it, and
  * otherwise to 0, for every i up to and including the number of items. It may clear 63 more. Not
@@ -40,8 +48,7 @@ int64_t find_bit(const uint64_t *bits, bool value, int64_t from, int64_t limit);
 /* Where segment `index` begins, which may be one past the last. Not for ranges. */
 static inline int64_t segment_begin(const usw_segments *segments, int64_t index)
 {
-    return segments->cut == USW_BY_OFFSETS ? read_index(segments->begins, segments->type, index)
-                                           : index * segments->length;
+    return segments->cut == USW_BY_OFFSETS ? offset_at(segments, index) : index * segments->length;
 }
 
 /* A walk over segments that are not empty, in the order of their items. */

@@ -1,4 +1,4 @@
-add_executable(cpu_test cpu_test.c floats.c)
+add_executable(cpu_test cpu_test.c floats.c shapes.c sorts.c)
 target_include_directories(cpu_test PRIVATE ..)
 target_link_libraries(cpu_test PRIVATE upsweep::upsweep upsweep_internal)
 

@@ -36,6 +36,18 @@ static inline float *random_fractions(int64_t n)
     return items;
 }
 
+/* sorts.c */
+void expect_stable_sort(int threads, const uint64_t *keys, int64_t n);
+void nested_ties(void);
+void crowded_reals(void);
+void flooded_keys(void);
+
+/* shapes.c */
+void many_ranges(void);
+void column_bands(void);
+void huge_indices(void);
+
+/* floats.c */
 void same_bits(void);
 void float_modes(void);
 void accuracy(void);

@@ -82,8 +82,10 @@ ALWAYS_INLINE void reverse_items(char *restrict to, const char *restrict from, s
         memcpy(to + i * bytes, from + (count - 1 - i) * bytes, bytes);
 }
 
-static void reverse(void *to, const void *from, size_t bytes,
-                    size_t count){BY_ITEM_SIZE(bytes, reverse_items, to, from, count)}
+static void reverse(void *to, const void *from, size_t bytes, size_t count)
+{
+    BY_ITEM_SIZE(bytes, reverse_items, to, from, count);
+}
 
 ALWAYS_INLINE void zip_items(char *restrict pairs, const char *firsts, const char *seconds,
                              size_t count, size_t bytes)
@@ -118,8 +120,10 @@ ALWAYS_INLINE void gather_items(char *to, const char *from, const uint32_t *orde
         memcpy(to + i * bytes, from + order[i] * bytes, bytes);
 }
 
-static void gather(void *to, const void *from, size_t bytes, const uint32_t *order,
-                   size_t count){BY_ITEM_SIZE(bytes, gather_items, to, from, order, count)}
+static void gather(void *to, const void *from, size_t bytes, const uint32_t *order, size_t count)
+{
+    BY_ITEM_SIZE(bytes, gather_items, to, from, order, count);
+}
 
 /* Looks up words in a table of `count` vectors. */
 ALWAYS_INLINE vector look_up(const vector *table, int count, vector places)
@@ -240,7 +244,7 @@ static void scatter(const scatter_job *job)
     for (int column = 0; column < COLUMNS; column++)
         if (job->bytes[column])
             BY_ITEM_SIZE(job->bytes[column], scatter_column, job->to[column], job->from[column],
-                         job->slots, job->count)
+                         job->slots, job->count);
 }
 
 ALWAYS_INLINE void number_items(void *restrict to, int64_t first, const uint32_t *order,

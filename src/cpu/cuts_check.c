@@ -1,0 +1,235 @@
+/* Checks offsets, ranges and `live`, and turns ranges into bitmaps. */
+#include "base/status.h"
+#include "cpu/cuts.h"
+#include "cpu/team.h"
+#include "cpu/tuning.h"
+
+/* A range may end at n, so that position has a bit too. */
+static int64_t bitmap_words(int64_t n)
+{
+    return n / 64 + 1;
+}
+
+void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64_t n)
+{
+    int64_t words = segments->cut == USW_BY_RANGES ? bitmap_words(n) : 0;
+    cut->segments = segments;
+    cut->firsts = arena_take(scratch, words, sizeof(uint64_t));
+    cut->covered = arena_take(scratch, words, sizeof(uint64_t));
+}
+
+/* read_index gives a u64 of 2^63 or more as a negative number. */
+static bool index_is_below(int64_t a, int64_t b, usw_type type)
+{
+    return type == USW_U64 ? (uint64_t)a < (uint64_t)b : a < b;
+}
+
+typedef struct {
+    const usw_segments *segments;
+    int64_t n, shares;
+    _Atomic int64_t first_bad;
+} offsets_check;
+
+static void check_some_offsets(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    offsets_check *check = context;
+    const usw_segments *segments = check->segments;
+    item_range part = share_of(segments->count, share, check->shares);
+    int64_t first = part.begin, last = part.end;
+    if (!chosen_kernels()->offsets_fall(segments->begins, segments->type, first, last - first) &&
+        (uint64_t)offset_at(segments, last) <= (uint64_t)check->n)
+        return;
+    for (int64_t index = first, floor = 0; index <= last; index++) {
+        int64_t offset = offset_at(segments, index);
+        if (offset < floor || offset > check->n) {
+            lower_to(&check->first_bad, index);
+            return;
+        }
+        floor = offset;
+    }
+}
+
+static fault check_offsets(const usw_segments *segments, int64_t n, int threads)
+{
+    offsets_check check = {segments, n, segments->count > CPU_CHECK_ITEMS ? threads : 1, INT64_MAX};
+    share_out(threads, check.shares, check_some_offsets, &check);
+    int64_t index = check.first_bad;
+    if (index == INT64_MAX)
+        return (fault){.kind = FAULT_NONE};
+    return (fault){.kind = FAULT_OFFSET, .index = index, .value = offset_at(segments, index)};
+}
+
+/* Bit i of the result is the parity of bits 0 to i. */
+static uint64_t running_parity(uint64_t bits)
+{
+    for (int shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Ranges are marked where they begin and end. Up to the first overlap those marks alternate, so
+ * their running parity is the covered items, and a beginning that turns it off lies in another
+ * range. The ends are marked in `covered`. */
+typedef struct {
+    const cuts *cut;
+    int64_t n, shares;
+    _Atomic int64_t first_bad, first_overlap;
+    bool *odd; /* whether a share of the words has an odd number of marks */
+} ranges_check;
+
+static item_range words_of_share(const ranges_check *check, int64_t share)
+{
+    return share_of(bitmap_words(check->n), share, check->shares);
+}
+
+static void clear_marks(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    const ranges_check *check = context;
+    item_range words = words_of_share(check, share);
+    memset(check->cut->firsts + words.begin, 0, (words.end - words.begin) * sizeof(uint64_t));
+    memset(check->cut->covered + words.begin, 0, (words.end - words.begin) * sizeof(uint64_t));
+}
+
+/* Marks that are bound for one word. Ranges often come in order, and the atomic write that a shared
+ * bitmap needs is dear. */
+typedef struct {
+    uint64_t *bitmap;
+    int64_t word;
+    uint64_t bits;
+    int64_t first_repeat; /* the least position that it found marked already */
+} marker;
+
+ALWAYS_INLINE void note_repeats(marker *marks, uint64_t repeats)
+{
+    if (__builtin_expect(repeats != 0, false))
+        marks->first_repeat =
+            usw_min(marks->first_repeat, 64 * marks->word + __builtin_ctzll(repeats));
+}
+
+ALWAYS_INLINE void flush_marks(marker *marks)
+{
+    uint64_t *word = &marks->bitmap[marks->word];
+    note_repeats(marks, __atomic_fetch_or(word, marks->bits, __ATOMIC_RELAXED) & marks->bits);
+    marks->bits = 0;
+}
+
+ALWAYS_INLINE void mark(marker *marks, bool shared, int64_t position)
+{
+    if (shared && position >> 6 != marks->word)
+        flush_marks(marks);
+    marks->word = position >> 6;
+    uint64_t bit = (uint64_t)1 << (position & 63);
+    uint64_t *bits = shared ? &marks->bits : &marks->bitmap[marks->word];
+    note_repeats(marks, *bits & bit);
+    *bits |= bit;
+}
+
+ALWAYS_INLINE void mark_ranges_as(ranges_check *check, item_range ranges, bool shared)
+{
+    const usw_segments segments = *check->cut->segments;
+    const uint64_t n = check->n;
+    marker firsts = {check->cut->firsts, .first_repeat = INT64_MAX};
+    marker ends = {check->cut->covered, .first_repeat = INT64_MAX};
+    for (int64_t index = ranges.begin; index < ranges.end; index++) {
+        int64_t begin = offset_at(&segments, index);
+        int64_t end = read_index(segments.ends, segments.type, index);
+        if ((uint64_t)begin >= (uint64_t)end || (uint64_t)end > n) {
+            if (!index_is_below(begin, end, segments.type))
+                continue;
+            lower_to(&check->first_bad, index);
+            return;
+        }
+        mark(&firsts, shared, begin);
+        mark(&ends, shared, end);
+    }
+    if (shared) {
+        flush_marks(&firsts);
+        flush_marks(&ends);
+    }
+    lower_to(&check->first_overlap, firsts.first_repeat);
+}
+
+static void mark_some_ranges(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    item_range ranges = share_of(check->cut->segments->count, share, check->shares);
+    if (check->shares > 1)
+        mark_ranges_as(check, ranges, true);
+    else
+        mark_ranges_as(check, ranges, false);
+}
+
+static void count_marks(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    item_range words = words_of_share(check, share);
+    uint64_t marks = 0;
+    for (int64_t word = words.begin; word < words.end; word++)
+        marks ^= check->cut->firsts[word] ^ check->cut->covered[word];
+    check->odd[share] = __builtin_parityll(marks);
+}
+
+static void cover_words(void *context, int worker, int64_t share)
+{
+    (void)worker;
+    ranges_check *check = context;
+    uint64_t *firsts = check->cut->firsts, *covered = check->cut->covered, inside = 0;
+    for (int64_t earlier = 0; earlier < share; earlier++)
+        inside ^= -(uint64_t)check->odd[earlier];
+    item_range words = words_of_share(check, share);
+    for (int64_t word = words.begin; word < words.end; word++) {
+        uint64_t marks = firsts[word] ^ covered[word];
+        covered[word] = marks ? running_parity(marks) ^ inside : inside;
+        uint64_t twice = firsts[word] & ~covered[word];
+        if (twice)
+            lower_to(&check->first_overlap, 64 * word + __builtin_ctzll(twice));
+        inside = -(covered[word] >> 63);
+    }
+}
+
+static fault map_ranges(const cuts *cut, int64_t n, int threads)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t shares = segments->count + bitmap_words(n) > CPU_CHECK_ITEMS ? threads : 1;
+    bool odd[CPU_MAX_THREADS];
+    ranges_check check = {cut, n, shares, INT64_MAX, INT64_MAX, odd};
+    share_out(threads, shares, clear_marks, &check);
+    share_out(threads, shares, mark_some_ranges, &check);
+    int64_t index = check.first_bad;
+    if (index < INT64_MAX) {
+        int64_t begin = offset_at(segments, index);
+        int64_t end = read_index(segments->ends, segments->type, index);
+        return (fault){
+            .kind = FAULT_RANGE, .index = index, .value = begin < 0 || begin > n ? begin : end};
+    }
+    share_out(threads, shares - 1, count_marks, &check);
+    share_out(threads, shares, cover_words, &check);
+    index = check.first_overlap;
+    return (fault){.kind = index == INT64_MAX ? FAULT_NONE : FAULT_OVERLAP, .index = index};
+}
+
+usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads)
+{
+    const usw_segments *segments = cut->segments;
+    int64_t given = live.at ? read_index(live.at, live.type, 0) : n;
+    int64_t count = index_is_below(given, 0, live.type) ? 0 : usw_min((uint64_t)given, n);
+    cut->bad_live = (fault){
+        .kind = count == given ? FAULT_NONE : FAULT_LIVE, .call = call, .value = given, .n = n};
+    cut->all = (item_range){0, count};
+
+    fault found = {.kind = FAULT_NONE};
+    if (segments->cut == USW_BY_RANGES) {
+        found = map_ranges(cut, n, threads);
+    } else if (segments->cut == USW_BY_OFFSETS) {
+        found = check_offsets(segments, n, threads);
+        cut->all = (item_range){usw_min(offset_at(segments, 0), count),
+                                usw_min(offset_at(segments, segments->count), count)};
+    }
+    found.call = call;
+    found.n = n;
+    return fail_with_typed(&found, segments->type);
+}

@@ -1,0 +1,118 @@
+/* Segments and columns, where the CPU divides them up. */
+#include "support.h"
+
+/* Enough ranges for threads to share their check, which must find what one thread does. */
+void many_ranges(void)
+{
+    enum { RANGES = 2 * CPU_CHECK_ITEMS, LENGTH = 3, N = (LENGTH + 1) * RANGES };
+    int32_t *begins = allocate(RANGES, sizeof *begins), *ends = allocate(RANGES, sizeof *ends);
+    int32_t *ones = allocate(N, sizeof *ones), *out = allocate(N, sizeof *out);
+    for (int i = 0; i < N; i++)
+        ones[i] = 1;
+    usw_scan_args args = {.in = ones, .out = out, .n = N, .type = USW_I32};
+    args.segments = usw_by_ranges(begins, ends, USW_I32, RANGES);
+    for (int64_t stride = 1; stride < RANGES; stride += RANGES / 2) { /* in order, and not */
+        for (int i = 0; i < RANGES; i++) {
+            begins[i] = (int32_t)(i * stride % RANGES * (LENGTH + 1) + 1);
+            ends[i] = begins[i] + LENGTH;
+        }
+        memset(out, 0, N * sizeof *out);
+        CHECK(usw_scan(usw_cpu(5), &args) == USW_OK);
+        for (int i = 0; i < N; i++)
+            CHECK(out[i] == i % (LENGTH + 1));
+        /* Each fault comes before those that are there already. */
+        int32_t faults[][2] = {{N - 2, N - 1},
+                               {begins[RANGES - 1] - 40, begins[RANGES - 1] - 39},
+                               {1, 2},
+                               {5, N + 1},
+                               {-1, 3}};
+        for (int fault = 0; fault < 5; fault++) {
+            int index = RANGES - 2 - fault * (RANGES / 6);
+            begins[index] = faults[fault][0];
+            ends[index] = faults[fault][1];
+            char expected[256];
+            CHECK(usw_scan(usw_cpu(1), &args) == USW_INVALID);
+            snprintf(expected, sizeof expected, "%s", usw_error());
+            CHECK(usw_scan(usw_cpu(5), &args) == USW_INVALID && !strcmp(usw_error(), expected));
+        }
+    }
+    free(begins);
+    free(ends);
+    free(ones);
+    free(out);
+}
+
+static void expect_column_sums(int columns, int form)
+{
+    enum { ROWS = 120 };
+    bool exclusive = form & 1, in_place = form & 2, with_init = form & 4, with_totals = form & 8;
+    int length = form & 16 ? ROWS : 5;
+    float *in = allocate(ROWS * columns, sizeof *in), *out = allocate(ROWS * columns, sizeof *out);
+    float *totals = allocate(ROWS / length * columns, sizeof *totals), init = with_init ? 7 : 0;
+    for (int i = 0; i < ROWS * columns; i++)
+        out[i] = in[i] = (float)(scramble(i) % 100);
+    OK(usw_scan(usw_cpu(form & 32 ? 3 : 1), &(usw_scan_args){.in = in_place ? out : in,
+                                                             .out = out,
+                                                             .n = ROWS,
+                                                             .type = USW_F32,
+                                                             .exclusive = exclusive,
+                                                             .init.at = with_init ? &init : NULL,
+                                                             .totals = with_totals ? totals : NULL,
+                                                             .segments = usw_by_rows(length),
+                                                             .columns = columns}));
+    for (int line = 0; line < ROWS / length * columns; line++) {
+        float sum = init;
+        for (int i = 0, at = line / columns * length * columns + line % columns; i < length;
+             i++, at += columns) {
+            CHECK(out[at] == (exclusive ? sum : sum + in[at]));
+            sum += in[at];
+        }
+        CHECK(!with_totals || totals[line] == sum);
+    }
+    free(in);
+    free(out);
+    free(totals);
+}
+
+/* Every way in which a row can end within a vector, in the first band and in a later one. */
+void column_bands(void)
+{
+    enum { BAND = CPU_BAND_BYTES / sizeof(float), MOST = 34 };
+    for (int form = 0; form < 64; form++)
+        for (int columns = 2; columns <= BAND + MOST;
+             columns += columns == MOST ? BAND - MOST - 1 : 1)
+            expect_column_sums(columns, form);
+}
+
+/* The same bits are a huge u64 and a negative i64. */
+void huge_indices(void)
+{
+    const uint64_t bounds[] = {0, 1ULL << 63, 2, UINT64_MAX};
+    const struct {
+        usw_segments segments;
+        usw_scalar live;
+        const char *words; /* NULL if nothing is wrong */
+        bool writes;
+    } cases[] = {
+        {usw_by_offsets(bounds, USW_U64, 1), .words = "index 1 is 9223372036854775808,"},
+        {usw_by_offsets(bounds, USW_I64, 1), .words = "index 1 is -9223372036854775808,"},
+        {usw_by_ranges(bounds, bounds + 3, USW_U64, 1), .words = "reaches 18446744073709551615,"},
+        {usw_by_ranges(bounds, bounds + 3, USW_I64, 1), .words = NULL},
+        {usw_by_ranges(bounds + 1, bounds + 3, USW_U64, 1),
+         .words = "reaches 9223372036854775808,"},
+        {usw_by_ranges(bounds + 1, bounds + 2, USW_U64, 1), .words = NULL},
+        {usw_by_ranges(bounds + 3, bounds + 2, USW_I64, 1), .words = "reaches -1,"},
+        {.live = {bounds + 3, USW_U64}, .words = "live is 18446744073709551615,", .writes = true},
+        {.live = {bounds + 3, USW_I64}, .words = "live is -1,"}};
+    for (size_t i = 0; i < 2 * (sizeof cases / sizeof *cases); i++) {
+        int items[] = {2, 1};
+        usw_scan_args scan = {.in = items, .out = items, .n = 2, .type = USW_I32};
+        usw_sort_args sort = {.keys = items, .keys_out = items, .n = 2, .key_type = USW_I32};
+        scan.segments = sort.segments = cases[i / 2].segments;
+        scan.live = sort.live = cases[i / 2].live;
+        usw_status status = i % 2 ? usw_sort(usw_cpu(1), &sort) : usw_scan(usw_cpu(1), &scan);
+        const char *words = cases[i / 2].words;
+        CHECK(words ? status == USW_INVALID && strstr(usw_error(), words) : status == USW_OK);
+        CHECK((items[1] != 1) == cases[i / 2].writes);
+    }
+}
