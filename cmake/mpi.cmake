@@ -20,17 +20,20 @@ if(UPSWEEP_INSTALL)
     install(FILES ${PROJECT_BINARY_DIR}/upsweep_mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
 
+# For Open MPI: only shared memory and loopback, any number of ranks, and any user. It keeps
+# memory until the process ends, which is not a leak to report.
+set(mpi_test_settings
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
+    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
+
 # add_mpi_test(<name> <ranks> <target> <argument>...) starts the ranks on this machine.
 function(add_mpi_test name ranks target)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
                                   $<TARGET_FILE:${target}> ${ARGN})
-    # For Open MPI: only shared memory and loopback, any number of ranks, and any user. It keeps
-    # memory until the process ends, which is not a leak to report.
-    set(settings OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-        OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-        OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
-        OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
-        ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
     # A rank that yields to another test waits out its whole time slice, at every message.
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${settings}" PROCESSORS ${ranks} TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_test_settings}" PROCESSORS ${ranks}
+                         TIMEOUT 600)
 endfunction()

@@ -60,6 +60,18 @@ foreach(page ${pages})
     endwhile()
 endforeach()
 
+set(shell_test sh ${CMAKE_CURRENT_SOURCE_DIR}/shell_test.sh)
+if(UPSWEEP_EXAMPLES)
+    add_test(NAME docs_shell_csr
+             COMMAND ${shell_test} csr ${PROJECT_SOURCE_DIR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+find_program(PKG_CONFIG pkg-config)
+if(PKG_CONFIG)
+    add_test(NAME docs_shell_install
+             COMMAND ${shell_test} install ${PROJECT_SOURCE_DIR} $<TARGET_EXISTS:upsweep_mpi>)
+    set_tests_properties(docs_shell_install PROPERTIES ENVIRONMENT "${mpi_test_settings}")
+endif()
+
 if(UPSWEEP_HAS_CUDA)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/docs_cuda)
     add_custom_command(OUTPUT ${program}
