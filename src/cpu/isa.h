@@ -38,6 +38,16 @@ typedef enum {
     PRODUCT_F64,
     DECAY_F32, /* an item is a value and then its decay */
     DECAY_F64,
+    SUM_U8, /* these follow the order of the first ones, and are only for columns */
+    SUM_U16,
+    PRODUCT_U8,
+    PRODUCT_U16,
+    MAX_U8,
+    MAX_U16,
+    OR_U8,
+    OR_U16,
+    XOR_U8,
+    XOR_U16,
     ALGEBRAS
 } algebra;
 

@@ -50,12 +50,14 @@ static algebra vector_algebra(const scan_job *job, usw_type type)
         return type == USW_F32 ? DECAY_F32 : DECAY_F64;
     if (type_is_complex(type))
         return type == USW_C64 ? SUM_C64 : SUM_C128;
+    if (type_bytes(type) < 4)
+        return SUM_U8 + integers[job->op] + (type_bytes(type) == 2);
     return (type_is_real(type) ? reals : integers)[job->op] + (type_bytes(type) == 8);
 }
 
 static uint64_t bits_to_flip(usw_op op, usw_type type)
 {
-    uint64_t sign = type_bytes(type) == 8 ? (uint64_t)1 << 63 : (uint64_t)1 << 31;
+    uint64_t sign = low_bits(8 * type_bytes(type)) / 2 + 1;
     if (op == USW_AND)
         return UINT64_MAX;
     if (type_is_real(type))
@@ -68,7 +70,8 @@ static uint64_t bits_to_flip(usw_op op, usw_type type)
 static void choose_method(scan_method *method, const isa_kernels *kernels, const scan_job *job)
 {
     usw_type type = job->out_type;
-    if (type && type_bytes(type) < 4)
+    bool stays_narrow = job->columns >= CPU_NARROW_COLUMNS && type_is_integer(type) && !job->decay;
+    if (type && type_bytes(type) < 4 && !stays_narrow)
         type = type_is_real(type) ? USW_F32 : type_is_signed(type) ? USW_I32 : USW_U32;
     if (job->op == USW_LOGSUMEXP) /* in 32 bits a long tail of small terms would vanish */
         type = USW_F64;
@@ -112,7 +115,7 @@ void plan_scan(scan_plan *plan, const isa_kernels *kernels, const scan_job *job)
     choose_method(&plan->method, kernels, job);
 
     /* Tiny items of a user's take no more rows than words would, so that the heads stay small. */
-    uint32_t row_bytes = usw_max(method->item_bytes, 4);
+    uint32_t row_bytes = usw_max(method->item_bytes, method->serial ? 4 : 1);
     plan->band_columns = job->columns == 1 ? 1 : usw_min(job->columns, CPU_BAND_BYTES / row_bytes);
     plan->block_rows = CPU_BLOCK_BYTES / (row_bytes * (uint32_t)plan->band_columns);
 

@@ -23,7 +23,9 @@ enum {
     CPU_ALIGN_BYTES = CPU_SIZE(8192, 256),
     /* A block of many columns takes this much of each row: enough for the hardware's prefetcher. */
     CPU_BAND_BYTES = CPU_SIZE(2048, 192),
-    /* It cannot follow from row to row, so the leaves fetch this far ahead. */
+    /* So many columns of 8- or 16-bit integers fill vectors without being widened. */
+    CPU_NARROW_COLUMNS = CPU_SIZE(16, 4),
+    /* The prefetcher cannot follow from row to row, so the leaves fetch this far ahead. */
     CPU_ROWS_AHEAD = 4,
     /* Below these, waking threads costs more than it saves: with vector leaves, and without. */
     CPU_TEAM_SCAN_BYTES = CPU_SIZE(1 << 18, 2048),

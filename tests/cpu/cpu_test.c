@@ -164,6 +164,7 @@ int main(int argc, char **argv)
                  {"many_ranges", many_ranges},
                  {"huge_indices", huge_indices},
                  {"column_bands", column_bands},
+                 {"narrow_columns", narrow_columns},
                  {"stale_scratch", stale_scratch},
                  {"text_only", text_only},
                  {"unknown_instruction_set", unknown_instruction_set}};

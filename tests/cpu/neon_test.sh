@@ -14,6 +14,6 @@ export UPSWEEP_ISA=neon OMP_WAIT_POLICY=passive QEMU_LD_PREFIX=/usr/aarch64-linu
 for group in /random sort/sizes offsets#; do
     qemu-aarch64 "$build/bin/table_test" cpu $group
 done
-for case in same_bits nested_ties column_bands; do
+for case in same_bits nested_ties column_bands narrow_columns; do
     qemu-aarch64 "$build/bin/cpu_test" $case
 done

@@ -84,6 +84,52 @@ void column_bands(void)
             expect_column_sums(columns, form);
 }
 
+static int64_t narrow_item(const void *items, usw_type type, int at)
+{
+    switch (type) {
+    case USW_I8: return ((const int8_t *)items)[at];
+    case USW_U8: return ((const uint8_t *)items)[at];
+    case USW_I16: return ((const int16_t *)items)[at];
+    default: return ((const uint16_t *)items)[at];
+    }
+}
+
+/* 8- and 16-bit integers stay narrow in enough columns, whose rows may end anywhere in a word. */
+void narrow_columns(void)
+{
+    enum { ROWS = 150, LENGTH = 50 };
+    static const int widths[] = {CPU_NARROW_COLUMNS - 1, CPU_NARROW_COLUMNS + 1, 67,
+                                 CPU_BAND_BYTES + 3};
+    for (int form = 0; form < 4 * 4 * 7 * 2; form++) {
+        int columns = widths[form % 4], values = ROWS * columns;
+        usw_type type = USW_I8 + form / 4 % 4;
+        usw_op op = form / 16 % 7;
+        size_t bytes = type < USW_I16 ? 1 : 2;
+        bool reverse = form / 112, in_place = scramble(form) & 1;
+        uint8_t *in = allocate(values, bytes), *out = allocate(values, bytes);
+        for (size_t i = 0; i < values * bytes; i++)
+            out[i] = in[i] = (uint8_t)(scramble(i) | (op == USW_PRODUCT));
+        OK(usw_scan(usw_cpu(1 + form % 3), &(usw_scan_args){.in = in_place ? out : in,
+                                                            .out = out,
+                                                            .n = ROWS,
+                                                            .type = type,
+                                                            .out_type = type,
+                                                            .op = op,
+                                                            .reverse = reverse,
+                                                            .segments = usw_by_rows(LENGTH),
+                                                            .columns = columns}));
+        for (int at = 0; at < values; at++) {
+            bool first = at / columns % LENGTH == (reverse ? LENGTH - 1 : 0);
+            int64_t b = narrow_item(in, type, at);
+            int64_t a = first ? b : narrow_item(out, type, reverse ? at + columns : at - columns);
+            int64_t results[] = {a + b, a * b, a < b ? a : b, a < b ? b : a, a & b, a | b, a ^ b};
+            CHECK((narrow_item(out, type, at) - (first ? b : results[op])) % (1 << 8 * bytes) == 0);
+        }
+        free(in);
+        free(out);
+    }
+}
+
 /* The same bits are a huge u64 and a negative i64. */
 void huge_indices(void)
 {

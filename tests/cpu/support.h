@@ -45,6 +45,7 @@ void flooded_keys(void);
 /* shapes.c */
 void many_ranges(void);
 void column_bands(void);
+void narrow_columns(void);
 void huge_indices(void);
 
 /* floats.c */

@@ -1,16 +1,27 @@
-/* The built-in operators on whole vectors. A lane is one item: one, two or four words. `kind` is
- * always a constant, so each function folds to a few instructions. */
+/* The built-in operators on whole vectors. A lane is one item: one, two or four words, or a part of
+ * one. `kind` is always a constant, so each function folds to a few instructions. */
 #ifndef UPSWEEP_CPU_KERNELS_LANES_H
 #define UPSWEEP_CPU_KERNELS_LANES_H
 
 #include "algebra/convert.h"
 #include "cpu/simd/vector.h"
 
+ALWAYS_INLINE bool is_narrow(algebra kind)
+{
+    return kind >= SUM_U8;
+}
+
+/* Not for a narrow kind. */
 ALWAYS_INLINE unsigned lane_words(algebra kind)
 {
     if (kind == SUM_C128 || kind == DECAY_F64)
         return 4;
     return kind == SUM_C64 || kind == DECAY_F32 ? 2 : 1 + kind % 2;
+}
+
+ALWAYS_INLINE size_t lane_bytes(algebra kind)
+{
+    return is_narrow(kind) ? 1 + kind % 2 : 4 * lane_words(kind);
 }
 
 ALWAYS_INLINE unsigned lanes_of(algebra kind)
@@ -21,7 +32,7 @@ ALWAYS_INLINE unsigned lanes_of(algebra kind)
 /* Whether no grouping changes a result's bits. */
 ALWAYS_INLINE bool is_exact(algebra kind)
 {
-    return kind <= MAX_F64;
+    return kind <= MAX_F64 || is_narrow(kind);
 }
 
 /* Whether no order does. The max of floats tells zeros apart, and NaNs. */
@@ -37,11 +48,16 @@ ALWAYS_INLINE bool is_float_sum(algebra kind)
 
 ALWAYS_INLINE vector splat_lane(algebra kind, uint64_t bits)
 {
+    if (is_narrow(kind))
+        return lane_bytes(kind) == 1 ? (vector)((u8_vector){0} + (uint8_t)bits)
+                                     : (vector)((u16_vector){0} + (uint16_t)bits);
     return lane_words(kind) == 1 ? splat((uint32_t)bits) : (vector)((u64_vector){0} + bits);
 }
 
 ALWAYS_INLINE vector load_lane(algebra kind, const void *item)
 {
+    if (is_narrow(kind))
+        return splat_lane(kind, read_word(item, lane_bytes(kind), 0));
     uint64_t halves[2] = {0, 0};
     memcpy(halves, item, 4 * lane_words(kind));
     vector low = splat_lane(kind, halves[0]);
@@ -54,17 +70,25 @@ ALWAYS_INLINE void store_lane(algebra kind, void *item, vector lanes)
 }
 
 /* Up to a vector. */
-ALWAYS_INLINE vector load_some(const char *from, size_t bytes)
-{
-    return bytes >= VECTOR_BYTES ? load(from) : load_part(from, bytes / 4);
-}
-
-ALWAYS_INLINE void store_some(char *to, vector words, size_t bytes)
+ALWAYS_INLINE vector load_some(algebra kind, const char *from, size_t bytes)
 {
     if (bytes >= VECTOR_BYTES)
-        store(to, words);
+        return load(from);
+    if (!is_narrow(kind))
+        return load_part(from, bytes / 4);
+    vector lanes = {0};
+    memcpy(&lanes, from, bytes);
+    return lanes;
+}
+
+ALWAYS_INLINE void store_some(algebra kind, char *to, vector lanes, size_t bytes)
+{
+    if (bytes >= VECTOR_BYTES)
+        store(to, lanes);
+    else if (is_narrow(kind))
+        memcpy(to, &lanes, bytes);
     else
-        store_part(to, words, bytes / 4);
+        store_part(to, lanes, bytes / 4);
 }
 
 ALWAYS_INLINE vector spread_lane(algebra kind, vector lanes, unsigned lane)
@@ -80,7 +104,8 @@ ALWAYS_INLINE vector spread_last(algebra kind, vector lanes)
 /* The bits to flip in every item. Most algebras have none, and then it costs nothing. */
 ALWAYS_INLINE vector flipped_bits(algebra kind, const scan_run *run)
 {
-    bool flips = (kind >= MAX_U32 && kind <= OR_U64) || kind == MAX_F32 || kind == MAX_F64;
+    bool flips = (kind >= MAX_U32 && kind <= OR_U64) || kind == MAX_F32 || kind == MAX_F64 ||
+                 (kind >= MAX_U8 && kind <= OR_U16);
     return splat_lane(kind, flips ? run->flip : 0);
 }
 
@@ -88,6 +113,8 @@ ALWAYS_INLINE vector flipped_bits(algebra kind, const scan_run *run)
 ALWAYS_INLINE vector neutral(algebra kind)
 {
     switch (kind) {
+    case PRODUCT_U8:
+    case PRODUCT_U16:
     case PRODUCT_U32:
     case PRODUCT_U64: return splat_lane(kind, 1);
     case SUM_C64:
@@ -117,15 +144,27 @@ ALWAYS_INLINE vector combine(algebra kind, vector a, vector b)
     u64_vector wide_a = (u64_vector)a, wide_b = (u64_vector)b;
     f32_vector f32_a = (f32_vector)a, f32_b = (f32_vector)b;
     f64_vector f64_a = (f64_vector)a, f64_b = (f64_vector)b;
+    u8_vector u8_a = (u8_vector)a, u8_b = (u8_vector)b;
+    u16_vector u16_a = (u16_vector)a, u16_b = (u16_vector)b;
     switch (kind) {
+    case SUM_U8: return (vector)(u8_a + u8_b);
+    case SUM_U16: return (vector)(u16_a + u16_b);
+    case PRODUCT_U8: return (vector)(u8_a * u8_b);
+    case PRODUCT_U16: return (vector)(u16_a * u16_b);
+    case MAX_U8: return blend_bits((vector)(u8_a > u8_b), a, b);
+    case MAX_U16: return blend_bits((vector)(u16_a > u16_b), a, b);
     case SUM_U32: return a + b;
     case SUM_U64: return (vector)(wide_a + wide_b);
     case PRODUCT_U32: return a * b;
     case PRODUCT_U64: return (vector)(wide_a * wide_b);
     case MAX_U32: return max_words(a, b);
     case MAX_U64: return blend_bits((vector)(wide_a > wide_b), a, b);
+    case OR_U8:
+    case OR_U16:
     case OR_U32:
     case OR_U64: return a | b;
+    case XOR_U8:
+    case XOR_U16:
     case XOR_U32:
     case XOR_U64: return a ^ b;
     case DECAY_F32:

@@ -43,10 +43,12 @@ ALWAYS_INLINE vector take_items(algebra kind, bool writes, const columns_pass *p
 }
 
 /* The rows that a whole vector can be moved for, as it reaches only into later ones of the run. */
-ALWAYS_INLINE size_t roomy_rows(const scan_run *run, size_t row_bytes, ptrdiff_t stride)
+ALWAYS_INLINE size_t roomy_rows(algebra kind, const scan_run *run, size_t row_bytes,
+                                ptrdiff_t stride)
 {
     size_t last_rows = (VECTOR_BYTES - 1) / row_bytes;
-    return !QUICK_LOOKUPS && stride == (ptrdiff_t)row_bytes && run->rows > last_rows
+    bool parts_are_slow = !QUICK_LOOKUPS || is_narrow(kind);
+    return parts_are_slow && stride == (ptrdiff_t)row_bytes && run->rows > last_rows
                ? run->rows - last_rows
                : 0;
 }
@@ -55,19 +57,19 @@ ALWAYS_INLINE size_t roomy_rows(const scan_run *run, size_t row_bytes, ptrdiff_t
 ALWAYS_INLINE void scan_narrow_rows(algebra kind, bool writes, columns_pass *pass, char *total)
 {
     const scan_run *run = &pass->run;
-    const size_t words = run->width * lane_words(kind);
-    const size_t loads = roomy_rows(run, 4 * words, run->in_stride);
-    const size_t stores = run->out == run->in ? 0 : roomy_rows(run, 4 * words, run->out_stride);
+    const size_t bytes = run->width * lane_bytes(kind);
+    const size_t loads = roomy_rows(kind, run, bytes, run->in_stride);
+    const size_t stores = run->out == run->in ? 0 : roomy_rows(kind, run, bytes, run->out_stride);
     vector sum = first_total(kind, writes, pass, 0);
     for (size_t row = 0; row < run->rows; row++) {
         const char *in = run->in + (ptrdiff_t)row * run->in_stride;
         enter_row(kind, pass, row);
-        vector items = row < loads ? load(in) : load_part(in, words);
+        vector items = row < loads ? load(in) : load_some(kind, in, bytes);
         items = take_items(kind, writes, pass, 0, items, &sum);
         if (writes && row < stores)
             store(run->out + (ptrdiff_t)row * run->out_stride, items);
         else if (writes)
-            store_part(run->out + (ptrdiff_t)row * run->out_stride, items, words);
+            store_some(kind, run->out + (ptrdiff_t)row * run->out_stride, items, bytes);
     }
     store(total, sum ^ pass->flip);
 }
@@ -77,7 +79,7 @@ ALWAYS_INLINE void scan_narrow_rows(algebra kind, bool writes, columns_pass *pas
 ALWAYS_INLINE void scan_wide_rows(algebra kind, bool writes, columns_pass *pass, char *total)
 {
     const scan_run *run = &pass->run;
-    const size_t last = run->width * 4 * lane_words(kind) - VECTOR_BYTES;
+    const size_t last = run->width * lane_bytes(kind) - VECTOR_BYTES;
     vector last_sum = first_total(kind, writes, pass, last);
     for (size_t at = 0; at < last; at += VECTOR_BYTES)
         store(total + at, first_total(kind, writes, pass, at));
@@ -117,7 +119,7 @@ ALWAYS_INLINE void scan_columns(algebra kind, bool writes, const scan_run *run, 
         pass.init = load_lane(kind, run->init) ^ pass.flip;
     if (run->start)
         pass.start = load_lane(kind, run->start);
-    if (run->width * lane_words(kind) < WORDS)
+    if (run->width * lane_bytes(kind) < VECTOR_BYTES)
         scan_narrow_rows(kind, writes, &pass, total);
     else
         scan_wide_rows(kind, writes, &pass, total);

@@ -170,8 +170,8 @@ ALWAYS_INLINE void scan_few(algebra kind, bool writes, scan_pass *pass, size_t a
                             carries *carry)
 {
     const scan_run *run = &pass->run;
-    size_t words = count * lane_words(kind), offset = at * 4 * lane_words(kind);
-    vector items = load_some(run->in + offset, 4 * words) ^ pass->flip;
+    size_t words = count * lane_words(kind), offset = at * lane_bytes(kind);
+    vector items = load_some(kind, run->in + offset, 4 * words) ^ pass->flip;
     bundle one = {.count = 1,
                   .flagged = true,
                   .heads = run->heads ? pack_flags(run->heads + at, count) : 0,
@@ -180,7 +180,7 @@ ALWAYS_INLINE void scan_few(algebra kind, bool writes, scan_pass *pass, size_t a
     scan_bundle(kind, &one, carry);
     if (writes) {
         make_results(kind, pass, &one);
-        store_some(run->out + offset, one.items[0], 4 * words);
+        store_some(kind, run->out + offset, one.items[0], 4 * words);
     }
 }
 
@@ -188,7 +188,7 @@ ALWAYS_INLINE void scan_few(algebra kind, bool writes, scan_pass *pass, size_t a
 ALWAYS_INLINE void scan_strip(algebra kind, bool flagged, bool writes, bool streams,
                               scan_pass *pass, size_t first, size_t end, carries *carry)
 {
-    const size_t bytes = 4 * lane_words(kind), step = bundle_vectors(kind) * lanes_of(kind);
+    const size_t bytes = lane_bytes(kind), step = bundle_vectors(kind) * lanes_of(kind);
     const scan_run *run = &pass->run;
     const uint32_t late = is_exact(kind) ? 0 : (uintptr_t)run->out % VECTOR_BYTES / 4;
     const bool windowed = is_exact(kind) && !flagged;
@@ -263,7 +263,7 @@ ALWAYS_INLINE void scan_strips(algebra kind, bool writes, scan_pass *pass, size_
     }
 
     if (streams) {
-        store(run->out + end * 4 * lane_words(kind) - VECTOR_BYTES, pass->written);
+        store(run->out + end * lane_bytes(kind) - VECTOR_BYTES, pass->written);
         finish_streaming();
     }
 }
@@ -272,7 +272,7 @@ ALWAYS_INLINE void scan_strips(algebra kind, bool writes, scan_pass *pass, size_
 ALWAYS_INLINE void scan_items(algebra kind, bool writes, const scan_run *run, size_t first,
                               carries *carry)
 {
-    const size_t bytes = 4 * lane_words(kind), lanes = lanes_of(kind);
+    const size_t bytes = lane_bytes(kind), lanes = lanes_of(kind);
     const vector flip = flipped_bits(kind, run);
     scan_pass pass;
     pass.run = *run;

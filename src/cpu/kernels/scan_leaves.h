@@ -8,7 +8,7 @@
 ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, const char *total,
                            bool restart)
 {
-    const size_t bytes = 4 * lane_words(kind), row_bytes = run->width * bytes;
+    const size_t bytes = lane_bytes(kind), row_bytes = run->width * bytes;
     const vector flip = flipped_bits(kind, run);
     if (!run->has_columns && is_float_sum(kind)) {
         vector sum = restart ? neutral(kind) : load_lane(kind, prefix);
@@ -19,7 +19,7 @@ ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, cons
         return;
     }
     for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
-        vector items = load_some(total + at, row_bytes - at) ^ flip;
+        vector items = load_some(kind, total + at, row_bytes - at) ^ flip;
         items = restart ? items : combine(kind, load(prefix + at) ^ flip, items);
         store(prefix + at, with_one_nan(kind, items) ^ flip);
     }
@@ -34,7 +34,7 @@ ALWAYS_INLINE void fetch_for_fold(const char *at, size_t bytes)
 ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t first)
 {
     const vector flip = flipped_bits(kind, run);
-    const char *in = run->in + first * 4 * lane_words(kind);
+    const char *in = run->in + first * lane_bytes(kind);
     size_t words = (run->rows - first) * lane_words(kind), at = 0;
     vector even = neutral(kind), odd = even;
     for (; at + 2 * WORDS <= words; at += 2 * WORDS) {
@@ -43,7 +43,7 @@ ALWAYS_INLINE vector fold_in_any_order(algebra kind, const scan_run *run, size_t
         odd = combine(kind, odd, load(in + 4 * at + VECTOR_BYTES) ^ flip);
     }
     for (; at < words; at += WORDS) {
-        vector items = load_some(in + 4 * at, 4 * (words - at)) ^ flip;
+        vector items = load_some(kind, in + 4 * at, 4 * (words - at)) ^ flip;
         even = combine(kind, even, choose(first_words(words - at), items, neutral(kind)));
     }
     bundle sum = {.count = 1, .items = {combine(kind, even, odd)}};
@@ -65,7 +65,7 @@ ALWAYS_INLINE vector combine_neighbours(algebra kind, unsigned half, vector low,
  * scan, but here many vectors share each step. Returns the items that it took. */
 ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *carry)
 {
-    const int lanes = WORDS / lane_words(kind), bytes = 4 * lane_words(kind);
+    const int lanes = WORDS / lane_words(kind), bytes = lane_bytes(kind);
     const int group = lanes * lanes > CPU_STRIP_ITEMS ? CPU_STRIP_ITEMS / lanes : lanes,
               pairs = group / 2;
     const size_t end = run->rows - run->rows % CPU_STRIP_ITEMS;
@@ -97,7 +97,7 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
 
 ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 {
-    if (run->has_columns) {
+    if (is_narrow(kind) || run->has_columns) {
         scan_columns(kind, false, run, NULL, total);
         return;
     }
@@ -120,8 +120,13 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 
 ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 {
-    const size_t bytes = 4 * lane_words(kind);
     alignas(VECTOR_BYTES) char total[CPU_BAND_BYTES];
+    if (is_narrow(kind) || run->has_columns) {
+        scan_columns(kind, true, run, prefix, total);
+        advance(kind, run, prefix, total, run->heads || is_exact(kind));
+        return;
+    }
+    const size_t bytes = lane_bytes(kind);
     vector flip = flipped_bits(kind, run), before = load_lane(kind, prefix) ^ flip;
     vector loss = is_float_sum(kind) ? load_lane(kind, prefix + bytes) : before;
     /* An exact operator needs no nesting, so one carry does for all. */
@@ -129,27 +134,24 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
                      false,  false};
     /* A prefix that adds nothing is as good as cut off, which saves two additions. */
     vector nothing = neutral(kind);
-    if (is_float_sum(kind) && !run->has_columns && !memcmp(prefix, &nothing, bytes) &&
+    if (is_float_sum(kind) && !memcmp(prefix, &nothing, bytes) &&
         !memcmp(prefix + bytes, &nothing, bytes))
         carry.skips_prefix = true;
-    if (run->has_columns) {
-        scan_columns(kind, true, run, prefix, total);
-    } else {
-        scan_items(kind, true, run, 0, &carry);
-        if (is_exact(kind)) {
-            store_lane(kind, prefix, carry.vectors ^ flip);
-            return;
-        }
-        store(total, carry.strips ^ flip);
+    scan_items(kind, true, run, 0, &carry);
+    if (is_exact(kind)) {
+        store_lane(kind, prefix, carry.vectors ^ flip);
+        return;
     }
-    advance(kind, run, prefix, total, run->heads || is_exact(kind));
+    store(total, carry.strips ^ flip);
+    advance(kind, run, prefix, total, run->heads);
 }
 
 /* clang-format off */
 #define EACH_ALGEBRA(X)                                                                            \
     X(SUM_U32) X(SUM_U64) X(PRODUCT_U32) X(PRODUCT_U64) X(MAX_U32) X(MAX_U64) X(OR_U32) X(OR_U64)  \
     X(XOR_U32) X(XOR_U64) X(SUM_F32) X(SUM_F64) X(PRODUCT_F32) X(PRODUCT_F64) X(MAX_F32)           \
-    X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64)
+    X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64) X(SUM_U8) X(SUM_U16)               \
+    X(PRODUCT_U8) X(PRODUCT_U16) X(MAX_U8) X(MAX_U16) X(OR_U8) X(OR_U16) X(XOR_U8) X(XOR_U16)
 
 #define DEFINE_LEAVES(kind)                                                                        \
     static void fold_##kind(const scan_run *run, void *total) { fold(kind, run, total); }          \

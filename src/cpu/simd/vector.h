@@ -13,6 +13,8 @@ enum { QUICK_LOOKUPS = WORDS == 16 };
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
 typedef VECTOR_OF(uint32_t) vector;
 typedef VECTOR_OF(int32_t) signed_vector;
+typedef VECTOR_OF(uint8_t) u8_vector;
+typedef VECTOR_OF(uint16_t) u16_vector;
 typedef VECTOR_OF(uint64_t) u64_vector;
 typedef VECTOR_OF(float) f32_vector;
 typedef VECTOR_OF(double) f64_vector;
