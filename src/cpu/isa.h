@@ -16,14 +16,14 @@
 #endif
 
 /* What vector code can scan. Flipping bits on the way in and out makes "and" of "or", and min and
- * the signed forms of max. */
+ * the other signedness of max. */
 typedef enum {
     SUM_U32,
     SUM_U64,
     PRODUCT_U32,
     PRODUCT_U64,
     MAX_U32,
-    MAX_U64,
+    MAX_I64, /* AVX2 compares only signed ones */
     OR_U32,
     OR_U64,
     XOR_U32,

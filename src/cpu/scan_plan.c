@@ -64,7 +64,8 @@ static uint64_t bits_to_flip(usw_op op, usw_type type)
         return op == USW_MIN ? sign : 0;
     if (op != USW_MIN && op != USW_MAX)
         return 0;
-    return (type_is_signed(type) ? sign : 0) ^ (op == USW_MIN ? UINT64_MAX : 0);
+    return (type_is_signed(type) != (type_bytes(type) == 8) ? sign : 0) ^
+           (op == USW_MIN ? UINT64_MAX : 0);
 }
 
 static void choose_method(scan_method *method, const isa_kernels *kernels, const scan_job *job)

@@ -117,6 +117,7 @@ ALWAYS_INLINE vector neutral(algebra kind)
     case PRODUCT_U16:
     case PRODUCT_U32:
     case PRODUCT_U64: return splat_lane(kind, 1);
+    case MAX_I64: return splat_lane(kind, (uint64_t)INT64_MIN);
     case SUM_C64:
     case SUM_F32: return (vector)(-(f32_vector){0});
     case SUM_C128:
@@ -158,7 +159,7 @@ ALWAYS_INLINE vector combine(algebra kind, vector a, vector b)
     case PRODUCT_U32: return a * b;
     case PRODUCT_U64: return (vector)(wide_a * wide_b);
     case MAX_U32: return max_words(a, b);
-    case MAX_U64: return blend_bits((vector)(wide_a > wide_b), a, b);
+    case MAX_I64: return blend_bits((vector)((i64_vector)a > (i64_vector)b), a, b);
     case OR_U8:
     case OR_U16:
     case OR_U32:

@@ -148,7 +148,7 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 
 /* clang-format off */
 #define EACH_ALGEBRA(X)                                                                            \
-    X(SUM_U32) X(SUM_U64) X(PRODUCT_U32) X(PRODUCT_U64) X(MAX_U32) X(MAX_U64) X(OR_U32) X(OR_U64)  \
+    X(SUM_U32) X(SUM_U64) X(PRODUCT_U32) X(PRODUCT_U64) X(MAX_U32) X(MAX_I64) X(OR_U32) X(OR_U64)  \
     X(XOR_U32) X(XOR_U64) X(SUM_F32) X(SUM_F64) X(PRODUCT_F32) X(PRODUCT_F64) X(MAX_F32)           \
     X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64) X(SUM_U8) X(SUM_U16)               \
     X(PRODUCT_U8) X(PRODUCT_U16) X(MAX_U8) X(MAX_U16) X(OR_U8) X(OR_U16) X(XOR_U8) X(XOR_U16)

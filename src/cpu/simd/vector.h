@@ -16,6 +16,7 @@ typedef VECTOR_OF(int32_t) signed_vector;
 typedef VECTOR_OF(uint8_t) u8_vector;
 typedef VECTOR_OF(uint16_t) u16_vector;
 typedef VECTOR_OF(uint64_t) u64_vector;
+typedef VECTOR_OF(int64_t) i64_vector;
 typedef VECTOR_OF(float) f32_vector;
 typedef VECTOR_OF(double) f64_vector;
 typedef vector any_vector __attribute__((aligned(1), may_alias));
