@@ -50,7 +50,7 @@ static std::vector<contender> peers_for(const random_sort &job, const std::vecto
     typedef std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t> wide;
     typedef std::make_signed_t<Key> with_sign;
     const usw_type type = job.args.key_type;
-    const Key sign = (Key)1 << (8 * sizeof(Key) - 1), real = type >= USW_F32 ? ~sign : 0;
+    const Key sign = (Key)1 << (8 * sizeof(Key) - 1), real = type >= USW_F32 ? sign - 1 : 0;
     const bool is_signed = real || type == USW_I16 || type == USW_I32 || type == USW_I64;
     const Key flip = (is_signed ? sign : 0) ^ (job.args.descending ? -1 : 0);
     auto fold = [=](Key key) { return (Key)(key ^ ((with_sign)key < 0 ? real : 0)); };

@@ -281,23 +281,23 @@ ALWAYS_INLINE void put_start(const scan_plan *plan, const scan_space *space,
 }
 
 /* A segment's end is the next one's head, which saves an exclusive scan the search for those. */
-void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *given)
+void store_totals(const scan_plan *plan, const scan_space *space, const scan_block *block)
 {
-    const scan_block block = *given; /* copies, which the stores cannot alias */
+    const scan_block own = *block; /* copies, which the stores cannot alias */
     const usw_segments segments = plan->job->segments;
     const cuts cut = {.segments = &segments, .all = plan->cut.all};
-    const size_t rows = block.run.rows, stride = plan->job->columns * plan->job->out_bytes;
+    const size_t rows = own.run.rows, stride = plan->job->columns * plan->job->out_bytes;
     const bool exclusive = plan->job->exclusive;
-    char *totals = (char *)plan->job->totals + block.column * plan->job->out_bytes;
-    for (segment_walk walk = walk_around(&plan->cut, block.items.begin);
-         next_counted_segment(&cut, &walk, block.items.end);) {
-        size_t row = row_of_edge(plan, &block, walk.items, true);
+    char *totals = (char *)plan->job->totals + own.column * plan->job->out_bytes;
+    for (segment_walk walk = walk_around(&plan->cut, own.items.begin);
+         next_counted_segment(&cut, &walk, own.items.end);) {
+        size_t row = row_of_edge(plan, &own, walk.items, true);
         if (row >= rows)
             continue;
         store_total(plan, space, totals + walk.index * stride,
-                    block.run.out + (ptrdiff_t)row * block.run.out_stride, block.run.width);
+                    own.run.out + (ptrdiff_t)row * own.run.out_stride, own.run.width);
         if (exclusive && row + 1 < rows)
-            put_start(plan, space, &block, row + 1);
+            put_start(plan, space, &own, row + 1);
     }
 }
 
