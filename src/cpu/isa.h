@@ -56,7 +56,6 @@ typedef struct {
     const char *in;
     char *out;
     size_t rows, width;
-    bool has_columns;                /* their last band may have only one, whose items lie apart */
     ptrdiff_t in_stride, out_stride; /* in bytes; with columns they may be negative */
     const uint8_t *heads; /* 1 where a row starts a segment, with a line of slack; or NULL */
     size_t lead;          /* the rows before the first head */
@@ -76,8 +75,8 @@ static inline size_t find_head(const uint8_t *heads, size_t from, size_t end)
     return head ? (size_t)(head - heads) : end;
 }
 
-/* A prefix is a row: what the run's segment has come to before it. A one-item prefix is followed by
- * a second item, in which a float sum keeps what the first lost to rounding. */
+/* A prefix is a row: what the run's segment has come to before it. Without columns it is followed
+ * by a second item, in which a float sum keeps what the first lost to rounding. */
 typedef struct {
     /* Sets `total` to what the run adds to the prefix or, if it has a head, replaces it with. */
     void (*fold)(const scan_run *run, void *total);
@@ -171,7 +170,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    vector_leaves leaves[ALGEBRAS];
+    vector_leaves leaves[ALGEBRAS], column_leaves[ALGEBRAS];
 
     void (*convert)(void *to, usw_type to_type, const void *from, usw_type from_type, size_t count);
     void (*reverse)(void *to, const void *from, size_t bytes, size_t count);

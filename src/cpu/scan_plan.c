@@ -80,7 +80,8 @@ static void choose_method(scan_method *method, const isa_kernels *kernels, const
     method->serial = serial;
     method->type = type;
     method->item_bytes = serial ? serial->item.bytes : (size_t)type_bytes(type) << !!job->decay;
-    method->vector = serial ? NULL : &kernels->leaves[vector_algebra(job, type)];
+    const vector_leaves *leaves = job->columns > 1 ? kernels->column_leaves : kernels->leaves;
+    method->vector = serial ? NULL : &leaves[vector_algebra(job, type)];
     method->flip = serial ? 0 : bits_to_flip(job->op, type);
 }
 

@@ -61,7 +61,7 @@ static inline scan_run blank_run(const scan_plan *plan, size_t rows, size_t widt
                       .out = NULL,
                       .rows = rows,
                       .width = width,
-                      .has_columns = job->columns > 1,
+
                       .in_stride = 0,
                       .out_stride = 0,
                       .heads = NULL,

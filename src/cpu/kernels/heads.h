@@ -7,10 +7,11 @@
 
 enum { IN_PAIR, IN_HALF, UP_TO_LANE, AT_LANE, IN_VECTOR };
 
-/* Four lanes have so few patterns of heads that loading a mask beats computing it. */
+/* Four lanes have so few patterns of heads that loading a mask beats computing it. Floats wait
+ * for their arithmetic instead. */
 ALWAYS_INLINE bool has_mask_table(algebra kind)
 {
-    return lanes_of(kind) == 4 && WORDS < 16;
+    return lanes_of(kind) == 4 && WORDS < 16 && commutes(kind);
 }
 
 ALWAYS_INLINE mask mask_from_table(uint32_t heads, int i, int reach)

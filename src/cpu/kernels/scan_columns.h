@@ -108,8 +108,8 @@ ALWAYS_INLINE void scan_wide_rows(algebra kind, bool writes, columns_pass *pass,
 
 /* Only `writes` gives results and reads the prefix. An exact operator's total then includes that.
  */
-ALWAYS_INLINE void scan_columns(algebra kind, bool writes, const scan_run *run, const char *prefix,
-                                char *total)
+ALWAYS_INLINE void scan_rows(algebra kind, bool writes, const scan_run *run, const char *prefix,
+                             char *total)
 {
     columns_pass pass;
     pass.run = *run;
@@ -123,6 +123,30 @@ ALWAYS_INLINE void scan_columns(algebra kind, bool writes, const scan_run *run, 
         scan_narrow_rows(kind, writes, &pass, total);
     else
         scan_wide_rows(kind, writes, &pass, total);
+}
+
+ALWAYS_INLINE void advance_columns(algebra kind, const scan_run *run, char *prefix,
+                                   const char *total, bool restart)
+{
+    const size_t row_bytes = run->width * lane_bytes(kind);
+    const vector flip = flipped_bits(kind, run);
+    for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
+        vector items = load_some(kind, total + at, row_bytes - at) ^ flip;
+        items = restart ? items : combine(kind, load(prefix + at) ^ flip, items);
+        store(prefix + at, with_one_nan(kind, items) ^ flip);
+    }
+}
+
+ALWAYS_INLINE void fold_columns(algebra kind, const scan_run *run, char *total)
+{
+    scan_rows(kind, false, run, NULL, total);
+}
+
+ALWAYS_INLINE void scan_columns(algebra kind, const scan_run *run, char *prefix)
+{
+    alignas(VECTOR_BYTES) char total[CPU_BAND_BYTES];
+    scan_rows(kind, true, run, prefix, total);
+    advance_columns(kind, run, prefix, total, run->heads || is_exact(kind));
 }
 
 #endif

@@ -8,21 +8,16 @@
 ALWAYS_INLINE void advance(algebra kind, const scan_run *run, char *prefix, const char *total,
                            bool restart)
 {
-    const size_t bytes = lane_bytes(kind), row_bytes = run->width * bytes;
-    const vector flip = flipped_bits(kind, run);
-    if (!run->has_columns && is_float_sum(kind)) {
-        vector sum = restart ? neutral(kind) : load_lane(kind, prefix);
-        vector loss = restart ? neutral(kind) : load_lane(kind, prefix + bytes);
-        vector step = combine(kind, loss, load_lane(kind, total));
-        store_lane(kind, prefix, with_one_nan(kind, combine(kind, sum, step)));
-        store_lane(kind, prefix + bytes, rounding_loss(kind, sum, step));
+    const size_t bytes = lane_bytes(kind);
+    if (!is_float_sum(kind)) {
+        advance_columns(kind, run, prefix, total, restart);
         return;
     }
-    for (size_t at = 0; at < row_bytes; at += VECTOR_BYTES) {
-        vector items = load_some(kind, total + at, row_bytes - at) ^ flip;
-        items = restart ? items : combine(kind, load(prefix + at) ^ flip, items);
-        store(prefix + at, with_one_nan(kind, items) ^ flip);
-    }
+    vector sum = restart ? neutral(kind) : load_lane(kind, prefix);
+    vector loss = restart ? neutral(kind) : load_lane(kind, prefix + bytes);
+    vector step = combine(kind, loss, load_lane(kind, total));
+    store_lane(kind, prefix, with_one_nan(kind, combine(kind, sum, step)));
+    store_lane(kind, prefix + bytes, rounding_loss(kind, sum, step));
 }
 
 /* The hardware's prefetcher stops at the end of each page. */
@@ -97,10 +92,6 @@ ALWAYS_INLINE size_t fold_strips(algebra kind, const scan_run *run, carries *car
 
 ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 {
-    if (is_narrow(kind) || run->has_columns) {
-        scan_columns(kind, false, run, NULL, total);
-        return;
-    }
     /* Nothing before the last head counts. */
     const uint8_t *head = run->heads ? memrchr(run->heads, 1, run->rows) : NULL;
     size_t first = head ? head - run->heads : 0;
@@ -120,12 +111,7 @@ ALWAYS_INLINE void fold(algebra kind, const scan_run *run, void *total)
 
 ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 {
-    alignas(VECTOR_BYTES) char total[CPU_BAND_BYTES];
-    if (is_narrow(kind) || run->has_columns) {
-        scan_columns(kind, true, run, prefix, total);
-        advance(kind, run, prefix, total, run->heads || is_exact(kind));
-        return;
-    }
+    alignas(VECTOR_BYTES) char total[VECTOR_BYTES];
     const size_t bytes = lane_bytes(kind);
     vector flip = flipped_bits(kind, run), before = load_lane(kind, prefix) ^ flip;
     vector loss = is_float_sum(kind) ? load_lane(kind, prefix + bytes) : before;
@@ -150,18 +136,28 @@ ALWAYS_INLINE void scan(algebra kind, const scan_run *run, char *prefix)
 #define EACH_ALGEBRA(X)                                                                            \
     X(SUM_U32) X(SUM_U64) X(PRODUCT_U32) X(PRODUCT_U64) X(MAX_U32) X(MAX_I64) X(OR_U32) X(OR_U64)  \
     X(XOR_U32) X(XOR_U64) X(SUM_F32) X(SUM_F64) X(PRODUCT_F32) X(PRODUCT_F64) X(MAX_F32)           \
-    X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64) X(SUM_U8) X(SUM_U16)               \
-    X(PRODUCT_U8) X(PRODUCT_U16) X(MAX_U8) X(MAX_U16) X(OR_U8) X(OR_U16) X(XOR_U8) X(XOR_U16)
+    X(MAX_F64) X(SUM_C64) X(SUM_C128) X(DECAY_F32) X(DECAY_F64)
+#define EACH_COLUMN_ALGEBRA(X)                                                                     \
+    EACH_ALGEBRA(X) X(SUM_U8) X(SUM_U16) X(PRODUCT_U8) X(PRODUCT_U16) X(MAX_U8) X(MAX_U16)         \
+    X(OR_U8) X(OR_U16) X(XOR_U8) X(XOR_U16)
 
-#define DEFINE_LEAVES(kind)                                                                        \
-    static void fold_##kind(const scan_run *run, void *total) { fold(kind, run, total); }          \
-    static void scan_##kind(const scan_run *run, void *prefix) { scan(kind, run, prefix); }        \
-    static void advance_##kind(const scan_run *run, void *prefix, const void *total, bool restart) \
-    { advance(kind, run, prefix, total, restart); }
+#define DEFINE_FORM(form, kind)                                                                    \
+    static void fold##form##_##kind(const scan_run *run, void *total)                              \
+    { fold##form(kind, run, total); }                                                              \
+    static void scan##form##_##kind(const scan_run *run, void *prefix)                             \
+    { scan##form(kind, run, prefix); }                                                             \
+    static void advance##form##_##kind(const scan_run *run, void *prefix, const void *total,       \
+                                       bool restart)                                               \
+    { advance##form(kind, run, prefix, total, restart); }
 /* clang-format on */
+#define DEFINE_LEAVES(kind) DEFINE_FORM(, kind)
+#define DEFINE_COLUMN_LEAVES(kind) DEFINE_FORM(_columns, kind)
 
 #define LIST_LEAVES(kind) [kind] = {fold_##kind, scan_##kind, advance_##kind},
+#define LIST_COLUMN_LEAVES(kind)                                                                   \
+    [kind] = {fold_columns_##kind, scan_columns_##kind, advance_columns_##kind},
 
 EACH_ALGEBRA(DEFINE_LEAVES)
+EACH_COLUMN_ALGEBRA(DEFINE_COLUMN_LEAVES)
 
 #endif
