@@ -217,33 +217,33 @@ static item_shape shape_of_keys(const usw_segments *segments)
                     : shape_of_type(segments->type);
 }
 
-static usw_status list_arrays(const scan_job *job, scan_items items, footprint *arrays)
+static usw_status list_arrays(const scan_job *job, const scan_items *items, footprint *arrays)
 {
     const usw_segments *segments = &job->segments;
     int64_t values = job->n * job->columns, starts = segments->count * job->columns;
-    size_t bytes = items.out.bytes;
+    size_t bytes = items->out.bytes;
     span_set under_out = 0, under_totals = 0;
     arrays->count = 0;
     if (job->in || !job->map)
-        TRY(add_replaceable_input(arrays, (array){"in", job->in, values, items.in}, bytes,
+        TRY(add_replaceable_input(arrays, (array){"in", job->in, values, items->in}, bytes,
                                   &under_out));
     if (segments->cut == USW_BY_KEYS)
         TRY(add_replaceable_input(
             arrays, (array){"segments.keys", segments->keys, job->n, shape_of_keys(segments)},
             bytes, &under_out));
     if (job->inits)
-        TRY(add_replaceable_input(arrays, (array){"inits", job->inits, starts, items.out}, bytes,
+        TRY(add_replaceable_input(arrays, (array){"inits", job->inits, starts, items->out}, bytes,
                                   &under_totals));
     if (job->decay)
-        TRY(add_input(arrays, (array){"decay", job->decay, values, items.out}));
+        TRY(add_input(arrays, (array){"decay", job->decay, values, items->out}));
     if (job->map_data) /* only the map knows how much of it there is */
         TRY(add_input(arrays, (array){"map_data", job->map_data, job->n > 0, {1, 1}}));
     TRY(add_segment_bounds(arrays, segments, job->n > 0 || job->totals));
     TRY(add_live(arrays, job->live));
     if (job->out || !job->totals)
-        TRY(add_output(arrays, (array){"out", job->out, values, items.out}, under_out));
+        TRY(add_output(arrays, (array){"out", job->out, values, items->out}, under_out));
     if (job->totals)
-        TRY(add_output(arrays, (array){"totals", job->totals, starts, items.out}, under_totals));
+        TRY(add_output(arrays, (array){"totals", job->totals, starts, items->out}, under_totals));
     return add_scratch(arrays, job->scratch);
 }
 
@@ -252,7 +252,7 @@ static usw_status make_request(const usw_scan_args *args, request *work)
     scan_items items;
     TRY(check_given(args));
     TRY(make_job(args, work, &items));
-    return list_arrays(&work->scan, items, &work->arrays);
+    return list_arrays(&work->scan, &items, &work->arrays);
 }
 
 usw_status usw_scan(usw_queue queue, const usw_scan_args *args)

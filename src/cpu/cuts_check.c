@@ -229,6 +229,8 @@ usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int
         cut->all = (item_range){usw_min(offset_at(segments, 0), count),
                                 usw_min(offset_at(segments, segments->count), count)};
     }
+    if (found.kind == FAULT_NONE)
+        return USW_OK;
     found.call = call;
     found.n = n;
     return fail_with_typed(&found, segments->type);

@@ -15,7 +15,7 @@
 #define SET_NAMES "plain"
 #endif
 
-static const isa_kernels *choose(const char *ceiling)
+__attribute__((cold, noinline)) static const isa_kernels *choose(const char *ceiling)
 {
     const struct {
         const isa_kernels *kernels;

@@ -47,7 +47,6 @@ typedef struct {
     item_range items;
     int64_t column; /* the first of its band */
     size_t row_bytes;
-
     bool staged; /* its results go to a stage first */
     scan_run run;
 } scan_block;

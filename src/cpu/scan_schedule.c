@@ -17,6 +17,7 @@ static scan_block block_of(const scan_state *state, int64_t ticket)
     return (scan_block){.items = {begin, begin + rows},
                         .column = column,
                         .row_bytes = width * plan->method.item_bytes,
+                        .staged = false,
                         .run = blank_run(plan, rows, width)};
 }
 
