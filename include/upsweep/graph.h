@@ -87,7 +87,8 @@ inline usw_status usw_step(usw_queue queue, const usw_step_args *args)
 }
 #endif
 
-inline usw_status usw_step(usw_queue queue, const usw_step_args &args)
+/* Static, as files with and without exceptions may be linked together. */
+static inline usw_status usw_step(usw_queue queue, const usw_step_args &args)
 {
     return usw_step(queue, &args);
 }
