@@ -28,7 +28,7 @@ static void list_worst(std::vector<bench_result> results)
         return a.peer / a.ours < b.peer / b.ours;
     });
     results.resize(std::min<size_t>(results.size(), WORST_CASES));
-    printf("\nThe sweep's least speed-ups:\n");
+    printf("\nThe least speed-ups of those:\n");
     for (const bench_result &result : results)
         printf("%6.2f  %-18s %s\n", result.peer / result.ours, result.peer_name,
                result.name.c_str());
@@ -40,6 +40,8 @@ void bench_sweep(uint64_t seed)
     size_t earlier = bench_results().size();
     for (int i = 0; i < SWEEP_CASES; i++)
         sweep_scan("sweep-scan/" + std::to_string(i), {2 * (seed * SWEEP_CASES + i)});
+    list_worst({bench_results().begin() + earlier, bench_results().end()});
+    earlier = bench_results().size();
     for (int i = 0; i < SWEEP_CASES; i++)
         sweep_sort("sweep-sort/" + std::to_string(i), {2 * (seed * SWEEP_CASES + i) + 1});
     list_worst({bench_results().begin() + earlier, bench_results().end()});
