@@ -170,7 +170,8 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "upsweep._core
 PyMODINIT_FUNC PyInit__core(void)
 {
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddStringConstant(module, "VERSION", USW_VERSION) < 0)
+    if (module && (PyModule_AddStringConstant(module, "VERSION", USW_VERSION) < 0 ||
+                   PyModule_AddIntMacro(module, MOST_PLAIN_ITEMS) < 0))
         Py_CLEAR(module);
     return module;
 }

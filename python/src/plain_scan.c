@@ -6,9 +6,6 @@
 
 #include "layout.h"
 
-/* Past this a scan's scratch may be large, and the cost of the full checks is lost in its time. */
-enum { MOST_PLAIN_ITEMS = 1 << 24 };
-
 /* Both functions' arguments end with these. */
 enum { AXIS, OP, EXCLUSIVE, REVERSE, OPTIONS };
 

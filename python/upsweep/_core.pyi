@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 VERSION: str
+MOST_PLAIN_ITEMS: int
 
 # An address and a size. With no address, the size is the most that the library may allocate: a
 # call that needs more does nothing, and returns how much. Otherwise it returns 0.

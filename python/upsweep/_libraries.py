@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from ._core import plain_scan, plain_tensor_scan
-from ._types import C64, I32, I64, NAMES, NO_TYPE, PRODUCT, widened
+from ._core import MOST_PLAIN_ITEMS, plain_scan, plain_tensor_scan
+from ._types import C64, I32, I64, NAMES, NO_TYPE, PRODUCT, converts, widened
 
 TYPE_CHECKING = False  # importing typing would take longer than all of this package
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ class MutableLibrary(Library):
         self.plain_types = {
             dtype: code for code, dtype in enumerate(self.dtypes) if dtype is not None
         }
+        self.dtype_classes = {type(dtype) for dtype in self.plain_types}
 
     def type_of(self, dtype: Any) -> int:
         return self.plain_types.get(dtype) or super().type_of(dtype)
@@ -138,14 +139,33 @@ class MutableLibrary(Library):
     def empty_like(self, array: Any, code: int) -> Any:
         return self.xp.empty(array.shape, self.dtypes[code])
 
-    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
-        """The shortcut for dense arrays and no options. None if the full checks are needed."""
+    def dense(self, array: Any) -> Any:
+        """Itself if it is in C order with no gaps, and otherwise such a copy."""
+        return array if array.flags.c_contiguous else array.copy(order="C")
+
+    def is_small(self, array: Any) -> bool:
+        return bool(array.size <= MOST_PLAIN_ITEMS)
+
+    def plain_result_type(self, code: int, op: int, dtype: Any) -> int:
+        """NO_TYPE if the full checks are needed."""
+        if dtype is None:
+            return SUM_TYPES[code] if op <= PRODUCT else code
+        given = self.plain_types.get(dtype, NO_TYPE) if type(dtype) in self.dtype_classes else 0
+        return given if code and converts(code, given) else NO_TYPE
+
+    def plain_scan(
+        self, x: Any, out: Any, dtype: Any, axis: Any, op: int, exclusive: bool, back: bool
+    ) -> Any:
+        """The shortcut for calls with no options, and not both `out` and `dtype`. None if the full
+        checks are needed."""
         code = self.plain_type(x)
-        if not code or (stream := self.plain_stream(x)) == HOST:
+        if not code or (stream := self.plain_stream(x)) == HOST or not self.is_small(x):
             return None
         try:
             if out is None:
-                out_code = SUM_TYPES[code] if op <= PRODUCT else code
+                if not (out_code := self.plain_result_type(code, op, dtype)):
+                    return None
+                x = self.dense(x)
                 result = self.empty_like(x, out_code)
                 if axis is None and x.ndim != 1:
                     result = result.ravel()
@@ -178,6 +198,9 @@ class NumPyLike(MutableLibrary):
     def __init__(self, xp: Any) -> None:
         super().__init__(xp, numpy_dtype)
         self.plain_class = xp.ndarray
+        # A dtype is often named by its class of scalars, such as numpy.int64.
+        self.plain_types |= {dtype.type: code for dtype, code in self.plain_types.items()}
+        self.dtype_classes.add(type)
 
     def type_of(self, dtype: Any) -> int:
         code = self.plain_types.get(dtype)
@@ -228,15 +251,21 @@ class NumPy(NumPyLike):
     def assign(self, target: Any, source: Any) -> None:
         target[...] = source  # torch.compile follows this too, and fails on an unsafe copyto
 
-    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
+    def plain_scan(
+        self, x: Any, out: Any, dtype: Any, axis: Any, op: int, exclusive: bool, back: bool
+    ) -> Any:
         """The same without streams or exports, whose calls would outlast a small scan."""
         code = self.plain_types.get(x.dtype, NO_TYPE)
         if out is not None:
             out_code = self.plain_type(out)
-        elif out_code := SUM_TYPES[code] if op <= PRODUCT else code:
+        elif out_code := self.plain_result_type(code, op, dtype):
             out = self.allocate(x.size if axis is None else x.shape, self.dtypes[out_code])
-        done = out_code and plain_scan(None, x, code, out, out_code, axis, op, exclusive, back)
-        return out if done else None
+        if out_code and plain_scan(None, x, code, out, out_code, axis, op, exclusive, back):
+            return out
+        if out_code and not x.flags.c_contiguous and self.is_small(x):
+            done = plain_scan(None, self.dense(x), code, out, out_code, axis, op, exclusive, back)
+            return out if done else None
+        return None
 
 
 class CuPy(NumPyLike):
@@ -350,11 +379,19 @@ class PyTorch(MutableLibrary):
     def empty_like(self, array: Any, code: int) -> Any:
         return self.xp.empty_like(array, dtype=self.dtypes[code])
 
-    def plain_scan(self, x: Any, out: Any, axis: Any, op: int, exclusive: bool, back: bool) -> Any:
+    def dense(self, array: Any) -> Any:
+        return array.contiguous()
+
+    def is_small(self, array: Any) -> bool:
+        return bool(array.numel() <= MOST_PLAIN_ITEMS)
+
+    def plain_scan(
+        self, x: Any, out: Any, dtype: Any, axis: Any, op: int, exclusive: bool, back: bool
+    ) -> Any:
         """With nothing to allocate, the checks are much of a call, so C does most of them."""
         table = self.exchange_table
         if table is None or type(out) is not self.plain_class or self.is_watched():
-            return super().plain_scan(x, out, axis, op, exclusive, back)
+            return super().plain_scan(x, out, dtype, axis, op, exclusive, back)
         if x.requires_grad or out.requires_grad or x.is_neg() or out.is_neg():
             return None
         device = self.get_device() if x.is_cuda else HOST

@@ -61,8 +61,8 @@ def cumsum(x: Any, axis: int | None = None, dtype: Any = None, out: Any = None) 
     array([[1., 2.],
            [4., 6.]])
     """
-    if dtype is None and (library := shortcut_of_class.get(type(x))):
-        result = library.plain_scan(x, out, axis, SUM, False, False)
+    if (dtype is None or out is None) and (library := shortcut_of_class.get(type(x))):
+        result = library.plain_scan(x, out, dtype, axis, SUM, False, False)
         if result is not None:
             return result
     source = operand(x, "x").require_numbers()
@@ -126,9 +126,10 @@ def scan(
         mistake = ValueError if isinstance(op, str) else TypeError
         raise mistake(f"op is {op!r}, but must be an Operator or one of {', '.join(OPS)}")
     exclusive, reverse = bool(exclusive), bool(reverse)
-    is_plain = init is offsets is keys is decay is dtype is live is None and not return_totals
+    is_plain = init is offsets is keys is decay is live is None and not return_totals
+    is_plain = is_plain and (dtype is None or out is None)
     if is_plain and type(operation) is int and (library := shortcut_of_class.get(type(x))):
-        result = library.plain_scan(x, out, axis, operation, exclusive, reverse)
+        result = library.plain_scan(x, out, dtype, axis, operation, exclusive, reverse)
         if result is not None:
             return result
 

@@ -24,11 +24,11 @@ def rows_of(length: int) -> _core.Segments:
 
 
 def plain_sort(
-    keys: Any, descending: bool, with_keys: bool, with_indices: bool
+    keys: Any, axis: Any, descending: bool, with_keys: bool, with_indices: bool
 ) -> list[Any] | None:
-    """The shortcut for the rows of a dense array. None if the full checks are needed."""
+    """The shortcut for a call with only an axis. None if the full checks are needed."""
     library = shortcut_of_class.get(type(keys))
-    if library is None:
+    if library is None or type(axis) is not int:
         return None
     code = library.plain_type(keys)
     if not BOOL <= code <= F64 or (stream := library.plain_stream(keys)) == HOST:
@@ -36,8 +36,12 @@ def plain_sort(
     export, describe = library.export, _core.describe_array
     results, keys_out, indices_out, index_type = [], 0, 0, NO_TYPE
     try:
+        if not -keys.ndim <= axis < keys.ndim:
+            return None
+        is_last = axis in (-1, keys.ndim - 1)
+        keys = library.dense(keys if is_last else keys.swapaxes(axis, -1))
         address, size, item_bytes, _, dense, _ = describe(export(keys))
-        if not (dense and size and keys.ndim) or address % item_bytes:
+        if not (dense and size) or address % item_bytes:
             return None
         if with_keys:
             results.append(library.empty_like(keys, code))
@@ -54,7 +58,7 @@ def plain_sort(
     if _core.sort(stream, ANY_OWN_SCRATCH if stream is None else OWN_SCRATCH, *arguments):
         with Call(Operand(library, keys, "keys")) as call:
             call.run(_core.sort, *arguments)
-    return results
+    return results if is_last else [library.dense(each.swapaxes(axis, -1)) for each in results]
 
 
 def sort(
@@ -92,8 +96,8 @@ def sort(
     >>> upsweep.sort([1, 1, 0, 1], [10, 20, 30, 40], descending=True)
     (array([1, 1, 1, 0]), array([10, 20, 40, 30]))
     """
-    if values is offsets is bits is out is live is None and type(axis) is int and axis == -1:
-        results = plain_sort(keys, descending, True, return_indices)
+    if values is offsets is bits is out is live is None:
+        results = plain_sort(keys, axis, descending, True, return_indices)
     else:
         results = None
     if results is None:
@@ -125,8 +129,7 @@ def argsort(
     >>> upsweep.argsort([5, 1, 9, 7, 8], offsets=[0, 2, 5])
     array([1, 0, 3, 4, 2])
     """
-    is_plain = offsets is bits is None and type(axis) is int and axis == -1
-    if is_plain and (results := plain_sort(keys, descending, False, True)):
+    if offsets is bits is None and (results := plain_sort(keys, axis, descending, False, True)):
         return results[0]
     source = operand(keys, "keys")
     with Call(source, check) as call:
