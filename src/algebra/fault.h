@@ -2,7 +2,7 @@
 #ifndef UPSWEEP_ALGEBRA_FAULT_H
 #define UPSWEEP_ALGEBRA_FAULT_H
 
-#include "algebra/portable.h"
+#include "algebra/types.h"
 
 typedef enum { CALL_SCAN, CALL_OFFSETS, CALL_SORT } call_name;
 
@@ -20,6 +20,19 @@ typedef struct {
     fault_kind kind;
     call_name call;
     int64_t index, value, n;
+    usw_type type; /* of the array that `value` was read from */
 } fault;
+
+/* Clamps `live` to [0, n]. The fault's kind says whether that changed it. */
+DEVICE int64_t clamp_live(const void *live, usw_type type, int64_t n, call_name call, fault *found)
+{
+    int64_t given = live ? read_index(live, type, 0) : n;
+    int64_t clamped = index_is_below(given, 0, type)   ? 0
+                      : index_is_below(n, given, type) ? n
+                                                       : given;
+    fault made = {clamped == given ? FAULT_NONE : FAULT_LIVE, call, 0, given, n, type};
+    *found = made;
+    return clamped;
+}
 
 #endif

@@ -69,4 +69,10 @@ DEVICE int64_t read_index(const void *array, usw_type type, int64_t at)
     return ((const int64_t *)array)[at];
 }
 
+/* Compares two such entries as the numbers that they were. */
+DEVICE bool index_is_below(int64_t a, int64_t b, usw_type type)
+{
+    return type == USW_U64 ? (uint64_t)a < (uint64_t)b : a < b;
+}
+
 #endif

@@ -36,13 +36,8 @@ usw_status usw_fail(usw_status status, const char *message)
 
 usw_status fail_with(const fault *found)
 {
-    return fail_with_typed(found, USW_I64);
-}
-
-usw_status fail_with_typed(const fault *found, usw_type type)
-{
     const char *call = call_text(found->call),
-               *sign = found->value < 0 && type != USW_U64 ? "-" : "";
+               *sign = found->value < 0 && found->type != USW_U64 ? "-" : "";
     uint64_t size = *sign ? -(uint64_t)found->value : (uint64_t)found->value;
     switch (found->kind) {
     case FAULT_NONE: break;

@@ -22,8 +22,6 @@ static inline usw_status same_status(usw_status status)
 #define fail(status, ...) same_status((set_error(__VA_ARGS__), (status)))
 /* The same for a fault in the data. FAULT_NONE gives USW_OK. */
 usw_status fail_with(const fault *found);
-/* The same, where the fault's value was read from an array of this type. */
-usw_status fail_with_typed(const fault *found, usw_type type);
 
 static inline usw_status no_host_memory(size_t bytes)
 {

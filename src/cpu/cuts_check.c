@@ -18,12 +18,6 @@ void lay_out_cuts(cuts *cut, arena *scratch, const usw_segments *segments, int64
     cut->covered = arena_take(scratch, words, sizeof(uint64_t));
 }
 
-/* read_index gives a u64 of 2^63 or more as a negative number. */
-static bool index_is_below(int64_t a, int64_t b, usw_type type)
-{
-    return type == USW_U64 ? (uint64_t)a < (uint64_t)b : a < b;
-}
-
 typedef struct {
     const usw_segments *segments;
     int64_t n, shares;
@@ -215,10 +209,7 @@ static fault map_ranges(const cuts *cut, int64_t n, int threads)
 usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int threads)
 {
     const usw_segments *segments = cut->segments;
-    int64_t given = live.at ? read_index(live.at, live.type, 0) : n;
-    int64_t count = index_is_below(given, 0, live.type) ? 0 : usw_min((uint64_t)given, n);
-    cut->bad_live = (fault){
-        .kind = count == given ? FAULT_NONE : FAULT_LIVE, .call = call, .value = given, .n = n};
+    int64_t count = clamp_live(live.at, live.type, n, call, &cut->bad_live);
     cut->all = (item_range){0, count};
 
     fault found = {.kind = FAULT_NONE};
@@ -233,5 +224,6 @@ usw_status check_cuts(cuts *cut, call_name call, int64_t n, usw_scalar live, int
         return USW_OK;
     found.call = call;
     found.n = n;
-    return fail_with_typed(&found, segments->type);
+    found.type = segments->type;
+    return fail_with(&found);
 }

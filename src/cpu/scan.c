@@ -14,8 +14,8 @@ static scan_space lay_out_space(arena *scratch, const scan_plan *plan)
     space.stages[0] = arena_take(scratch, 1, (rows + 1) * row_bytes + CACHE_LINE);
     space.stages[1] = arena_take(scratch, 1, (rows + 1) * row_bytes + CACHE_LINE);
     space.starts = arena_take(scratch, rows, row_bytes);
-    space.prefix = arena_take(scratch, 1, row_bytes + CACHE_LINE);
-    space.total = arena_take(scratch, 1, row_bytes + CACHE_LINE);
+    space.prefix = arena_take(scratch, 1, prefix_bytes(plan));
+    space.total = arena_take(scratch, 1, prefix_bytes(plan));
     space.borders = arena_take(scratch, rows + CACHE_LINE, 1);
     space.reversed_borders = arena_take(scratch, rows + CACHE_LINE, 1);
     return space;
@@ -33,8 +33,15 @@ static void lay_out_scan(arena *scratch, scan_state *state)
     int64_t later_blocks = usw_max(job->n - 1, 0) / (int64_t)plan->block_rows;
     lay_out_cuts(&state->plan.cut, scratch, &job->segments, job->n);
     state->slot_bytes = usw_round_up(packed_slot_bytes(plan), (size_t)CACHE_LINE);
-    state->slots = arena_take(scratch, state->threads > 1 ? later_blocks * count_bands(plan) : 0,
-                              state->slot_bytes);
+    state->round_blocks = (later_blocks + 1) * count_bands(plan);
+    state->slots = NULL;
+    if (state->threads > 1) {
+        int64_t fitting = CPU_SLOTS_BYTES / state->slot_bytes * state->threads;
+        state->round_blocks = usw_min(state->round_blocks, fitting);
+        state->slots = arena_take(scratch, state->round_blocks, state->slot_bytes);
+        for (int i = 0; i < 2; i++)
+            state->prefixes[i] = arena_take(scratch, 1, prefix_bytes(plan));
+    }
     state->key_borders = arena_take(scratch, later_blocks + 1, 1);
     arena one = {0};
     lay_out_space(&one, plan);
@@ -118,7 +125,7 @@ static usw_status run_scan(scan_state *state)
 
     if (job->checked)
         TRY(finish_offsets(&state->audit, plan));
-    return fail_with_typed(&plan->cut.bad_live, job->live.type);
+    return fail_with(&plan->cut.bad_live);
 }
 
 /* One block that needs nothing but its leaf is so quick that scratch and tickets would show. */

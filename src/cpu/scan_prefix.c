@@ -13,7 +13,7 @@ size_t packed_slot_bytes(const scan_plan *plan)
 
 static char *slot_of(const scan_state *state, int64_t ticket)
 {
-    return state->slots + (ticket - ticket / state->band_blocks) * state->slot_bytes;
+    return state->slots + (ticket - state->round.begin) * state->slot_bytes;
 }
 
 static atomic_int *flag_of(const scan_state *state, char *slot)
@@ -23,9 +23,8 @@ static atomic_int *flag_of(const scan_state *state, char *slot)
 
 void clear_slots(const scan_state *state)
 {
-    int64_t slots = state->blocks - state->blocks / state->band_blocks;
-    for (int64_t slot = 0; slot < slots; slot++)
-        atomic_init(flag_of(state, state->slots + slot * state->slot_bytes), 0);
+    for (int64_t ticket = state->round.begin; ticket < state->round.end; ticket++)
+        atomic_init(flag_of(state, slot_of(state, ticket)), 0);
 }
 
 void advance_prefix(const scan_plan *plan, const scan_block *block, char *prefix, const char *total,

@@ -143,7 +143,10 @@ static void scan_by_tickets(void *context, int worker, int64_t turn)
     scan_state *state = context;
     const scan_plan *plan = &state->plan;
     scan_space space = space_of(state, worker);
-    for (int64_t ticket = state->next_ticket++, known = 0, next; ticket < state->blocks;
+    item_range round = state->round;
+    if (round.begin > 0)
+        memcpy(space.prefix, state->prefixes[0], prefix_bytes(plan));
+    for (int64_t ticket = state->next_ticket++, known = round.begin, next; ticket < round.end;
          known = ticket + 1, ticket = next) {
         scan_block block = block_of(state, ticket);
         bool awaited = state->threads > 1 && (ticket + 1) % state->band_blocks != 0;
@@ -160,6 +163,8 @@ static void scan_by_tickets(void *context, int worker, int64_t turn)
         lookahead ahead;
         plan_traffic(state, &block, next, &ahead);
         finish_block(state, &space, &block, ticket);
+        if (ticket + 1 == round.end && round.end < state->blocks)
+            memcpy(state->prefixes[1], space.prefix, prefix_bytes(plan));
     }
 }
 
@@ -204,7 +209,7 @@ static bool suits_shares(const scan_state *state)
 {
     const scan_plan *plan = &state->plan;
     return state->threads > 1 && plan->job->columns == 1 && plan->leaf_starts &&
-           plan->reads_directly && !plan->folds_only;
+           plan->reads_directly && !plan->folds_only && state->blocks <= state->round_blocks;
 }
 
 /* Whether the leaves' own loop is all that touches the arrays. */
@@ -236,8 +241,13 @@ void scan_all_blocks(scan_state *state)
     state->streams = !cached && job->out != job->in && !rereads;
     if (shares) /* neighbouring slots have one writer, and fewer lines are quicker to read */
         state->slot_bytes = packed_slot_bytes(plan);
-    if (state->threads > 1)
-        clear_slots(state);
-    atomic_init(&state->next_ticket, 0);
-    share_out(state->threads, state->threads, shares ? scan_share : scan_by_tickets, state);
+    for (int64_t first = 0; first < state->blocks; first = state->round.end) {
+        state->round = (item_range){first, usw_min(first + state->round_blocks, state->blocks)};
+        if (first > 0)
+            memcpy(state->prefixes[0], state->prefixes[1], prefix_bytes(plan));
+        if (state->threads > 1)
+            clear_slots(state);
+        atomic_init(&state->next_ticket, first);
+        share_out(state->threads, state->threads, shares ? scan_share : scan_by_tickets, state);
+    }
 }

@@ -9,7 +9,11 @@ typedef struct {
     scan_plan plan;
     int threads;
     int64_t band_blocks, blocks;
-    /* A slot for every block but a band's last: its total, and then a flag. */
+    /* Threads meet after each round of blocks, so that the slots can be used again. */
+    int64_t round_blocks;
+    item_range round;
+    char *prefixes[2]; /* before the round, and after it */
+    /* A slot for every block of the round: its total, and then a flag. */
     char *slots;
     size_t slot_bytes;
     uint8_t *key_borders; /* before each block, where the output replaces the keys */
@@ -19,6 +23,11 @@ typedef struct {
     alignas(CACHE_LINE) _Atomic int64_t next_ticket;
     alignas(CACHE_LINE) counts_audit audit;
 } scan_state;
+
+static inline size_t prefix_bytes(const scan_plan *plan)
+{
+    return plan->band_columns * plan->method.item_bytes + CACHE_LINE;
+}
 
 /* scan.c */
 /* A thread's buffers, with the prefix at its origin. */

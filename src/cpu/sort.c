@@ -177,7 +177,7 @@ static usw_status run_sort(sort_state *state)
     share_out(plan->threads, usw_div_ceil(items, state->window_items), sort_window, state);
     for (int i = 0; i < state->shared_count; i++)
         sort_together(plan, segment_piece(state, state->shared[i]));
-    return fail_with_typed(&state->cut.bad_live, plan->job->live.type);
+    return fail_with(&state->cut.bad_live);
 }
 
 usw_status cpu_sort(int threads, const sort_job *job)

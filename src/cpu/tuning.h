@@ -23,6 +23,8 @@ enum {
     CPU_ALIGN_BYTES = CPU_SIZE(8192, 256),
     /* A block of many columns takes this much of each row: enough for the hardware's prefetcher. */
     CPU_BAND_BYTES = CPU_SIZE(2048, 192),
+    /* A thread's share of the totals that pass between blocks: enough for 4 MiB of the widest. */
+    CPU_SLOTS_BYTES = CPU_SIZE(1 << 17, 1024),
     /* So many columns of 8- or 16-bit integers fill vectors without being widened. */
     CPU_NARROW_COLUMNS = CPU_SIZE(16, 4),
     /* The prefetcher cannot follow from row to row, so the leaves fetch this far ahead. */

@@ -162,7 +162,6 @@ int main(int argc, char **argv)
                  {"initial_value_comes_last", initial_value_comes_last},
                  {"flooded_keys", flooded_keys},
                  {"many_ranges", many_ranges},
-                 {"huge_indices", huge_indices},
                  {"column_bands", column_bands},
                  {"narrow_columns", narrow_columns},
                  {"stale_scratch", stale_scratch},

@@ -129,36 +129,3 @@ void narrow_columns(void)
         free(out);
     }
 }
-
-/* The same bits are a huge u64 and a negative i64. */
-void huge_indices(void)
-{
-    const uint64_t bounds[] = {0, 1ULL << 63, 2, UINT64_MAX};
-    const struct {
-        usw_segments segments;
-        usw_scalar live;
-        const char *words; /* NULL if nothing is wrong */
-        bool writes;
-    } cases[] = {
-        {usw_by_offsets(bounds, USW_U64, 1), .words = "index 1 is 9223372036854775808,"},
-        {usw_by_offsets(bounds, USW_I64, 1), .words = "index 1 is -9223372036854775808,"},
-        {usw_by_ranges(bounds, bounds + 3, USW_U64, 1), .words = "reaches 18446744073709551615,"},
-        {usw_by_ranges(bounds, bounds + 3, USW_I64, 1), .words = NULL},
-        {usw_by_ranges(bounds + 1, bounds + 3, USW_U64, 1),
-         .words = "reaches 9223372036854775808,"},
-        {usw_by_ranges(bounds + 1, bounds + 2, USW_U64, 1), .words = NULL},
-        {usw_by_ranges(bounds + 3, bounds + 2, USW_I64, 1), .words = "reaches -1,"},
-        {.live = {bounds + 3, USW_U64}, .words = "live is 18446744073709551615,", .writes = true},
-        {.live = {bounds + 3, USW_I64}, .words = "live is -1,"}};
-    for (size_t i = 0; i < 2 * (sizeof cases / sizeof *cases); i++) {
-        int items[] = {2, 1};
-        usw_scan_args scan = {.in = items, .out = items, .n = 2, .type = USW_I32};
-        usw_sort_args sort = {.keys = items, .keys_out = items, .n = 2, .key_type = USW_I32};
-        scan.segments = sort.segments = cases[i / 2].segments;
-        scan.live = sort.live = cases[i / 2].live;
-        usw_status status = i % 2 ? usw_sort(usw_cpu(1), &sort) : usw_scan(usw_cpu(1), &scan);
-        const char *words = cases[i / 2].words;
-        CHECK(words ? status == USW_INVALID && strstr(usw_error(), words) : status == USW_OK);
-        CHECK((items[1] != 1) == cases[i / 2].writes);
-    }
-}

@@ -46,7 +46,6 @@ void flooded_keys(void);
 void many_ranges(void);
 void column_bands(void);
 void narrow_columns(void);
-void huge_indices(void);
 
 /* floats.c */
 void same_bits(void);

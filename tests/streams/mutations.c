@@ -64,9 +64,8 @@ void test_mutations(void)
     static const mutation harmful[] = {
         {SUM_32, SUM_KERNEL, "cuda/kernels/scan_prefix.h", "sync_block();", ""},
         {SORT, "sort.cu KEY_BITS=32", "cuda/kernels/sort_bins.h", "sync_block();", ""},
-        {SORT, "segments.cu", "cuda/kernels/segments.cu",
-         "usw_min(base + (i * SEGMENT_THREADS + thread_index()), args->count)",
-         "base + (i * SEGMENT_THREADS + thread_index())"},
+        {SORT, "segments.cu", "cuda/kernels/segment_check.h", "usw_min(first + i * step, count)",
+         "first + i * step"},
     };
     planned = &harmless;
     CHECK(in_child(run_mutant) == 0);

@@ -206,6 +206,48 @@ static void only_segments_are_written(trial *test, const void *details)
     HOLDS(out, USW_I32, 7, 8, 9, -1, -1, -1, 1, 2, 3, -1);
 }
 
+/* The same bits are a huge u64 and a negative i64. */
+static void huge_indices_are_not_negative(trial *test, const void *details)
+{
+    (void)details;
+    machine *host = test->host;
+    uint64_t *bounds = (uint64_t *)machine_allocate(host, 4 * sizeof *bounds);
+    int *items = (int *)machine_allocate(host, 2 * sizeof *items), got[2];
+    upload(host, bounds, (uint64_t[]){0, 1ULL << 63, 2, UINT64_MAX}, 4 * sizeof *bounds);
+    const struct {
+        usw_segments segments;
+        usw_scalar live;
+        const char *words; /* NULL if nothing is wrong */
+        bool writes;
+    } cases[] = {
+        {usw_by_offsets(bounds, USW_U64, 1), .words = "index 1 is 9223372036854775808,"},
+        {usw_by_offsets(bounds, USW_I64, 1), .words = "index 1 is -9223372036854775808,"},
+        {usw_by_ranges(bounds, bounds + 3, USW_U64, 1), .words = "reaches 18446744073709551615,"},
+        {usw_by_ranges(bounds, bounds + 3, USW_I64, 1), .words = NULL},
+        {usw_by_ranges(bounds + 1, bounds + 3, USW_U64, 1),
+         .words = "reaches 9223372036854775808,"},
+        {usw_by_ranges(bounds + 1, bounds + 2, USW_U64, 1), .words = NULL},
+        {usw_by_ranges(bounds + 3, bounds + 2, USW_I64, 1), .words = "reaches -1,"},
+        {.live = {bounds + 3, USW_U64}, .words = "live is 18446744073709551615,", .writes = true},
+        {.live = {bounds + 3, USW_I64}, .words = "live is -1,"}};
+    for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
+        upload(host, items, (int[]){2, 1}, sizeof got);
+        usw_scan_args scan = {.in = items, .out = items, .n = 2, .type = USW_I32};
+        usw_sort_args sort = {.keys = items, .keys_out = items, .n = 2, .key_type = USW_I32};
+        scan.segments = sort.segments = cases[i / 2].segments;
+        scan.live = sort.live = cases[i / 2].live;
+        usw_status status = i % 2 ? usw_sort(host->queue, &sort) : usw_scan(host->queue, &scan);
+        status = status ? status : usw_sync(host->queue);
+        const char *words = cases[i / 2].words;
+        EXPECT(test,
+               words ? status == USW_INVALID && strstr(usw_error(), words) : status == USW_OK);
+        download(host, got, items, sizeof got);
+        EXPECT(test, (got[1] != 1) == cases[i / 2].writes);
+    }
+    machine_free(host, (char *)items);
+    machine_free(host, (char *)bounds);
+}
+
 void add_known_answers(table *all)
 {
     begin_group(all, "scan/known");
@@ -215,6 +257,7 @@ void add_known_answers(table *all)
     ADD_FUNCTION(all, initial_values_come_first);
     ADD_FUNCTION(all, counts_become_offsets);
     ADD_FUNCTION(all, empty_calls_take_null_pointers);
+    ADD_FUNCTION(all, huge_indices_are_not_negative);
     begin_group(all, "sort/known");
     ADD_FUNCTION(all, sorts_are_stable);
     ADD_FUNCTION(all, extreme_keys_are_kept);

@@ -236,7 +236,7 @@ static void add_fields(table *all)
             each.with.callers_scratch = i % 5 < 2;
             add_scan(all, each);
         }
-    static const int64_t column_counts[] = {1, 2, 3, 31, 32, 33, 257, 5000};
+    static const int64_t column_counts[] = {1, 2, 3, 31, 32, 33, 257, 1025, 5000};
     begin_group(all, "scan/columns");
     for (int i = 0; i < 6 * COUNT_OF(column_counts); i++) {
         static const usw_cut cuts[] = {USW_WHOLE, USW_BY_ROWS, USW_BY_OFFSETS};

@@ -84,7 +84,8 @@ static void run_queries(trial *test, const void *details)
     void *unreadable = (void *)4096;
     int64_t unit = each->cut == USW_BY_ROWS ? each->length : 1;
     size_t before = 0;
-    for (int64_t step = 0; step * unit < INT64_C(1) << 34; step += 1 + step / 97) {
+    for (int64_t step = 0; step * unit < INT64_C(1) << (each->columns > 64 ? 30 : 34);
+         step += 1 + step / 97) {
         int64_t n = step * unit, count = n / each->length;
         size_t bytes = query(test, each, n, count, NULL);
         if (bytes < before || query(test, each, n, 2 * count + 1, NULL) < bytes)
@@ -117,7 +118,7 @@ void add_scratch_sizes(table *all)
     static const usw_type types[] = {USW_U8, USW_F32, USW_I64};
     begin_group(all, "scratch");
     add_query(all, (query_case){.length = 1, .type = USW_I32, .counts = true});
-    for (int64_t columns = 1; columns <= 64; columns *= 64) {
+    for (int64_t columns = 1; columns <= 1024; columns *= 32) {
         query_case each = {.length = 1, .type = USW_U8, .columns = columns, .wider = USW_I64};
         add_query(all, each);
         each.type = USW_I32;

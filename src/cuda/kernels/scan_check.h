@@ -79,8 +79,12 @@ DEVICE void conclude_check(const scan_args *args, uint64_t nonzero, uint64_t fir
         *args->nonzero = (int64_t)nonzero;
     if (first_bad) {
         int64_t step = (int64_t)~first_bad;
-        fault found = {step & 1 ? FAULT_OVERFLOW : FAULT_NEGATIVE_COUNT, CALL_OFFSETS,
-                       (step + 1) >> 1, 0, args->n};
+        fault found = {step & 1 ? FAULT_OVERFLOW : FAULT_NEGATIVE_COUNT,
+                       CALL_OFFSETS,
+                       (step + 1) >> 1,
+                       0,
+                       args->n,
+                       args->type};
         report_fault(args->faults, found);
     }
 }

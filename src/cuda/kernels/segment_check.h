@@ -17,7 +17,7 @@ DEVICE bool is_bad_offset(const void *offsets, usw_type type, int64_t at, int64_
 DEVICE void report_bad_offset(fault_record *record, call_name call, const void *offsets,
                               usw_type type, int64_t at, int64_t n)
 {
-    fault found = {FAULT_OFFSET, call, at, read_index(offsets, type, at), n};
+    fault found = {FAULT_OFFSET, call, at, read_index(offsets, type, at), n, type};
     report_fault(record, found);
 }
 
@@ -42,11 +42,10 @@ DEVICE int64_t read_checked_offsets(const void *offsets, usw_type type, int64_t 
 DEVICE int64_t live_items(const void *live, usw_type type, int64_t n, call_name call,
                           fault_record *record)
 {
-    int64_t given = live ? read_index(live, type, 0) : n, clamped = usw_min(usw_max(given, 0), n);
-    if (given != clamped && record) {
-        fault found = {FAULT_LIVE, call, 0, given, n};
+    fault found;
+    int64_t clamped = clamp_live(live, type, n, call, &found);
+    if (found.kind != FAULT_NONE && record)
         report_fault(record, found);
-    }
     return clamped;
 }
 

@@ -28,8 +28,12 @@ DEVICE void note_bad(const segment_args *args, fault_kind kind, int64_t index)
 
 DEVICE fault describe_bad(const segment_args *args, uint64_t position)
 {
-    fault found = {(fault_kind)(position >> KIND_SHIFT), args->call,
-                   (int64_t)(position & (((uint64_t)1 << KIND_SHIFT) - 1)), 0, args->n};
+    fault found = {(fault_kind)(position >> KIND_SHIFT),
+                   args->call,
+                   (int64_t)(position & (((uint64_t)1 << KIND_SHIFT) - 1)),
+                   0,
+                   args->n,
+                   args->type};
     if (found.kind != FAULT_OVERLAP)
         found.value = read_index(args->begins, args->type, found.index);
     if (found.kind == FAULT_RANGE && found.value >= 0 && found.value <= args->n)
@@ -143,9 +147,9 @@ DEVICE uint32_t mark_range(const segment_args *args, int64_t range, uint32_t *ne
 {
     int64_t begin = read_index(args->begins, args->type, range);
     int64_t end = read_index(args->ends, args->type, range);
-    if (end <= begin)
+    if (!index_is_below(begin, end, args->type))
         return 0;
-    if (begin < 0 || end > args->n) {
+    if (begin < 0 || (uint64_t)end > (uint64_t)args->n) {
         note_bad(args, FAULT_RANGE, range);
         return 0;
     }
