@@ -6,12 +6,19 @@
 
 enum { VECTOR_BYTES = 16 };
 
-/* Where the input is large enough beside it, a state has a cache line or a sector to itself, so
- * that its writer disturbs no other's readers. */
+/* Each value then has an initial value beside it in shared memory. */
+static bool has_starts(const scan_job *job)
+{
+    return job->inits && job->segments.cut != USW_WHOLE;
+}
+
+/* Where a tile's input is large enough beside it, a state has a cache line or a sector to itself,
+ * so that its writer disturbs no other's readers. */
 int scan_state_words(const scan_job *job)
 {
     int words = usw_div_ceil(scan_item_bytes(job), 4);
     int spacing = job->out_bytes > 2 * job->in_bytes ? SCAN_SECTOR_BYTES : SCAN_LINE_BYTES;
+    spacing /= has_starts(job) && job->out_bytes > job->in_bytes ? 2 : 1;
     return job->columns > 1 ? words : usw_max(words, spacing / 8);
 }
 
@@ -26,11 +33,10 @@ static int input_bytes(const scan_job *job)
     return (int)(job->map ? job->out_bytes : job->in_bytes + (job->decay ? job->out_bytes : 0));
 }
 
-/* What one value takes in shared memory, where it may have an initial value too. */
+/* What one value takes in shared memory. */
 static int value_bytes(const scan_job *job)
 {
-    bool has_starts = job->inits && job->segments.cut != USW_WHOLE;
-    return value_and_decay_bytes(job) + (has_starts ? (int)job->out_bytes : 0);
+    return value_and_decay_bytes(job) + (has_starts(job) ? (int)job->out_bytes : 0);
 }
 
 /* The greatest odd number of units that fit in `room`, or 1. */
@@ -181,7 +187,7 @@ size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, scan_share
     int used = SCAN_VALUES_AT;
     take_shared(&used, plane + SCAN_SPARE_BYTES);
     layout->decay = take_shared(&used, job->decay ? plane + SCAN_SPARE_BYTES : 0);
-    layout->starts = take_shared(&used, job->inits && cut != USW_WHOLE ? plane : 0);
+    layout->starts = take_shared(&used, has_starts(job) ? plane : 0);
     layout->heads = take_shared(&used, 4 * (bit_words + 1)) /* one may be marked past the end */;
     layout->inside = take_shared(&used, cut == USW_BY_RANGES ? 4 * (bit_words + WARPS) : 0);
     layout->carries = take_shared(&used, carries * carry_bytes);

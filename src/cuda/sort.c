@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "cuda/backend.h"
 #include "cuda/segments.h"
-#include "cuda/sort_layout.h"
+#include "cuda/sort_digits.h"
 
 /* The size of one value that a plane's 32-bit byte counts leave room for. */
 enum { MAX_VALUE_BYTES = 1 << 30 };
@@ -68,6 +68,8 @@ static usw_status enqueue_tiles(cuda_call *call, sort_layout *layout)
     sort_args *args = &layout->args;
     kernel_recipe sort = keyed_kernel(layout, "sort.cu", "sort_tiles");
     kernel_recipe split = keyed_kernel(layout, "sort.cu", "split_tiles");
+    if (args->tile_items == NARROW_TILE && args->payload_bytes == 0)
+        sort.definitions[1] = "LONE_KEYS=1";
     if (layout->merges)
         TRY(cuda_load(call, &split));
     launch_shape tiles = {usw_min(layout->most_tiles, resident_blocks(call)), SORT_THREADS,

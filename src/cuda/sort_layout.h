@@ -1,4 +1,4 @@
-/* A sort's tiles, passes and scratch. They depend on the sizes alone, never on the data. */
+/* A sort's tiles, merges and scratch. They never depend on the keys or the offsets. */
 #ifndef UPSWEEP_CUDA_SORT_LAYOUT_H
 #define UPSWEEP_CUDA_SORT_LAYOUT_H
 
@@ -16,8 +16,5 @@ typedef struct {
 
 /* With empty arenas this only counts bytes. */
 sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job);
-/* Once the arrays are laid out, replaces the merges with passes by digits if those are quicker. */
-void choose_digits(const sort_job *job, sort_layout *layout);
-int64_t digit_table_words(const sort_args *args, int passes);
 
 #endif

@@ -32,7 +32,6 @@ __attribute__((weak)) sim_kernel *sim_kernels;
 
 #define sync_warp() ((void)sim_warp(SIM_SYNC, 0, 0))
 #define warp_ballot(vote) sim_warp(SIM_BALLOT, (bool)(vote), 0)
-#define warp_match(value) sim_warp(SIM_MATCH, value, 0)
 #define warp_read(value, lane) sim_warp(SIM_READ, value, lane)
 #define warp_read_xor(value, mask) warp_read(value, thread_index() ^ (mask))
 #define warp_sum(value) sim_warp(SIM_SUM, value, 0)

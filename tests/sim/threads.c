@@ -325,12 +325,7 @@ uint32_t sim_warp(sim_collective kind, uint32_t value, int source_lane)
 
     if (kind == SIM_READ)
         return values[source_lane & (LANES - 1)];
-    if (kind != SIM_MATCH)
-        return own->reduced[phase];
-    uint32_t peers = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        peers |= (uint32_t)(values[lane] == value) << lane;
-    return peers;
+    return own->reduced[phase];
 }
 
 static bool is_shared(const void *at)

@@ -25,16 +25,7 @@ typedef struct {
 /* One grid at a time. UPSWEEP_SIM_SEED seeds the random choices. */
 void sim_run_grid(const sim_grid *launched);
 
-typedef enum {
-    SIM_SYNC,
-    SIM_BALLOT,
-    SIM_MATCH,
-    SIM_READ,
-    SIM_SUM,
-    SIM_MIN,
-    SIM_MAX,
-    SIM_OR
-} sim_collective;
+typedef enum { SIM_SYNC, SIM_BALLOT, SIM_READ, SIM_SUM, SIM_MIN, SIM_MAX, SIM_OR } sim_collective;
 
 /* Each is constant for as long as a thread runs. */
 int sim_thread_index(void) __attribute__((const));

@@ -63,7 +63,7 @@ void test_mutations(void)
                                       "sync_block();", "sync_block(); sync_block();"};
     static const mutation harmful[] = {
         {SUM_32, SUM_KERNEL, "cuda/kernels/scan_prefix.h", "sync_block();", ""},
-        {SORT, "sort.cu KEY_BITS=32", "cuda/kernels/sort_bins.h", "sync_block();", ""},
+        {SORT, "sort.cu KEY_BITS=32 LONE_KEYS=1", "cuda/kernels/sort_bins.h", "sync_block();", ""},
         {SORT, "segments.cu", "cuda/kernels/segment_check.h", "usw_min(first + i * step, count)",
          "first + i * step"},
     };

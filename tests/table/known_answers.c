@@ -222,6 +222,7 @@ static void huge_indices_are_not_negative(trial *test, const void *details)
     } cases[] = {
         {usw_by_offsets(bounds, USW_U64, 1), .words = "index 1 is 9223372036854775808,"},
         {usw_by_offsets(bounds, USW_I64, 1), .words = "index 1 is -9223372036854775808,"},
+        {usw_by_offsets(bounds + 1, USW_I64, 1), .words = "index 0 is -9223372036854775808,"},
         {usw_by_ranges(bounds, bounds + 3, USW_U64, 1), .words = "reaches 18446744073709551615,"},
         {usw_by_ranges(bounds, bounds + 3, USW_I64, 1), .words = NULL},
         {usw_by_ranges(bounds + 1, bounds + 3, USW_U64, 1),

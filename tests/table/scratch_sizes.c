@@ -15,6 +15,7 @@ typedef struct {
     int64_t columns;
     usw_type wider; /* the scan's out_type, if it is not `type` */
     bool decays;
+    thresholds edges;
 } query_case;
 
 static size_t query(trial *test, const query_case *each, int64_t n, int64_t count, void *array)
@@ -97,11 +98,18 @@ static void run_queries(trial *test, const void *details)
                      bound(each, test->host->on, (double)n));
         before = bytes;
     }
+    for (int i = 0; i < each->edges.count && unit == 1; i++) {
+        int64_t n = each->edges.at[i];
+        if (query(test, each, n + 1, 1, NULL) < query(test, each, n, 1, NULL) ||
+            query(test, each, n, 1, NULL) < query(test, each, n - 1, 1, NULL))
+            complain(test, "the size falls at n=%" PRId64, n);
+    }
 }
 
 static void add_query(table *all, query_case each)
 {
     static const char *const cuts[] = {"whole", "offsets", "ranges", "rows", "keys"};
+    each.edges = each.sorts ? all->sort : all->scan;
     test_case *added = add_case(all, run_queries, &each, sizeof each);
     describe(added, "type=%s by=%s length=%" PRId64 " value_bytes=%zu columns=%" PRId64,
              TYPES[each.type].name, cuts[each.cut], each.length, each.value_bytes, each.columns);
@@ -126,6 +134,8 @@ void add_scratch_sizes(table *all)
         add_query(all,
                   (query_case){.length = 1, .type = USW_F32, .columns = columns, .decays = true});
     }
+    for (usw_type type = USW_U8; type <= USW_I32; type++)
+        add_query(all, (query_case){.cut = USW_BY_ROWS, 4096, type, .wider = USW_I64});
     /* Rows that divide only some tiles: those need no states, and so less than fewer items do. */
     for (int64_t length = 3; length <= 7; length += 2)
         add_query(all, (query_case){.cut = USW_BY_ROWS, length, USW_F32, .decays = true});

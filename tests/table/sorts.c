@@ -306,6 +306,29 @@ static void add_few_bits(table *all)
     }
 }
 
+/* Lone keys in segments so short that a GPU sorts them in the registers of one to eight lanes. */
+static void add_short_segments(table *all)
+{
+    static const usw_type types[] = {USW_U32, USW_F32, USW_I16, USW_I32, USW_U8};
+    static const usw_cut cuts[] = {USW_BY_OFFSETS, USW_BY_ROWS, USW_BY_RANGES};
+    begin_group(all, "sort/short");
+    for (int i = 0; i < 45; i++) {
+        setting with = by_offsets(all->sort_items / (i % 4 ? 1 : 8), i < 15 ? EQUAL : UP_TO,
+                                  (8 << i / 3 % 5) + i % 3 - 1);
+        with.cut = cuts[i / 15];
+        with.in_place = i % 2;
+        with.live = i % 7 ? ALL_LIVE : LIVE_SOME;
+        add_sort(all, (sort_case){.with = with,
+                                  types[i % 5],
+                                  i % 4 == 1   ? EXTREMES
+                                  : i % 5 == 1 ? NORMAL
+                                               : UNIFORM,
+                                  .descending = i % 8 > 4});
+        with.cut = USW_BY_OFFSETS;
+        add_sort(all, (sort_case){.with = with, USW_U32, INNER_BITS, .bits = usw_bit_range(3, 30)});
+    }
+}
+
 /* A GPU maps the ranges of many lone bytes in two halves. */
 static void add_lone_bytes(table *all)
 {
@@ -365,6 +388,7 @@ void add_sorts(table *all)
     add_key_types(all);
     add_outputs(all);
     add_few_bits(all);
+    add_short_segments(all);
     add_lone_bytes(all);
     add_changing_data(all);
 }

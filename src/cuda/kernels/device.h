@@ -76,10 +76,6 @@ DEVICE uint32_t warp_ballot(bool vote)
 {
     return __ballot_sync(ALL_LANES, vote);
 }
-DEVICE uint32_t warp_match(uint32_t value)
-{
-    return __match_any_sync(ALL_LANES, value);
-}
 DEVICE uint32_t warp_read(uint32_t value, int lane)
 {
     return __shfl_sync(ALL_LANES, value, lane);
@@ -157,10 +153,6 @@ DEVICE uint32_t atomic_min(uint32_t *at, uint32_t value)
 DEVICE uint32_t atomic_max(uint32_t *at, uint32_t value)
 {
     return atomicMax(at, value);
-}
-DEVICE uint32_t atomic_swap(uint32_t *at, uint32_t value)
-{
-    return atomicExch(at, value);
 }
 DEVICE uint32_t atomic_swap_if(uint32_t *at, uint32_t expected, uint32_t value)
 {

@@ -48,7 +48,8 @@ DEVICE void sign_off(const scan_args *args)
         clear_states(args);
 }
 
-DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
+/* Returns the inclusive result at the end of the run. */
+DEVICE held scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
 {
     run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
     int64_t last_row = args->reverse ? tile_notes()->extent.begin : tile_notes()->extent.end - 1;
@@ -59,19 +60,16 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
         pass_over_run(args, tile, &run, &at);
-#ifdef CAN_CHECK
-    if (is_checked(args))
-        check_run(args, tile, &run, at.previous);
-#endif
     sync_for_copy();
     if (!takes_totals)
-        return;
+        return at.previous;
     visit_segments(args, tile, true);
     if (args->exclusive && args->out) {
         sync_block();
         shift_run(args, tile, &run, entering);
         sync_for_copy();
     }
+    return at.previous;
 }
 
 DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
@@ -87,9 +85,11 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
     scan_run run = run_of_thread(args, tile, has_gaps);
     finish_loading(args, tile, input_rows);
     pad_counts(args, input_rows);
-    scan_in_shared_memory(args, tile, run);
+    held last = scan_in_shared_memory(args, tile, run);
     if (args->out)
         store_tile(args, tile, has_gaps);
+    check_counts(args, tile, &run, last);
+    await_stores();
 }
 
 /* What is safe while the previous kernel still runs. No tile prefetches the first few, so they do

@@ -72,6 +72,19 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
 }
 #endif
 
+/* While the tile is being stored. Ends with a barrier, if it does anything. */
+DEVICE void check_counts(const scan_args *args, const scan_tile *tile, const scan_run *run,
+                         held last)
+{
+    (void)args, (void)tile, (void)run, (void)last;
+#ifdef CAN_CHECK
+    if (is_checked(args)) {
+        check_run(args, tile, run, last);
+        sync_block();
+    }
+#endif
+}
+
 /* One thread of the last block to finish calls this. */
 DEVICE void conclude_check(const scan_args *args, uint64_t nonzero, uint64_t first_bad)
 {

@@ -49,8 +49,8 @@ DEVICE void count_offsets(const scan_args *args, usw_type type, int64_t first_ro
 /* Where offsets are few, every block reads them all, which spares the segment pass its launch. */
 DEVICE bool survey_offsets(const scan_args *args, scan_extent *extent)
 {
-    extent->begin = read_offset(args, 0);
-    extent->end = read_offset(args, args->segments);
+    int64_t begin = read_offset(args, 0), end = read_offset(args, args->segments);
+    extent->begin = extent->end = 0;
     int64_t first_row = tile_of_ticket(args, tile_notes()->ticket, *extent).first_row;
     if (args->offset_type == USW_I32)
         count_offsets(args, USW_I32, first_row);
@@ -67,8 +67,8 @@ DEVICE bool survey_offsets(const scan_args *args, scan_extent *extent)
         return false;
     }
     int64_t live = live_rows(args);
-    extent->begin = usw_min(extent->begin, live);
-    extent->end = usw_min(extent->end, live);
+    extent->begin = usw_min(begin, live);
+    extent->end = usw_min(end, live);
     return true;
 }
 

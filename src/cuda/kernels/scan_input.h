@@ -3,7 +3,8 @@
 #ifndef UPSWEEP_KERNELS_SCAN_INPUT_H
 #define UPSWEEP_KERNELS_SCAN_INPUT_H
 
-#include "cuda/kernels/scan_tile.h"
+#include "cuda/kernels/scan_pack.h"
+#include "cuda/kernels/scan_walk.h"
 
 #if defined USER_MAP
 static_assert(sizeof(user_map_item) == sizeof(stored), "the map's item is not the scan's");
@@ -103,6 +104,91 @@ DEVICE stored made_value(const scan_args *args, const void *in, usw_type type, i
     return converted_value(args, in, type, index);
 #else
     return ((const stored *)in)[index];
+#endif
+}
+
+/* Makes a batch of values from global memory, and only then writes them, so that the loads overlap.
+ */
+DEVICE void gather_values(const scan_args *args, const scan_tile *tile, int to, usw_type type,
+                          bool few)
+{
+    enum { BATCH = sizeof(stored) > 16 ? 1 : SCAN_BATCH };
+    int batch = few ? 1 : BATCH;
+    NO_UNROLL for (walk path = walk_over(args, tile, to, false); path.slot < path.end;)
+    {
+        stored values[BATCH];
+        memset(values, 0, sizeof values);
+        UNROLL for (int i = 0; i < batch; i++)
+        {
+            int slot = path.slot + i * path.step;
+            if (slot < path.end && (COLUMNS || row_is_inside(args, tile, slot)))
+                values[i] = made_value(args, args->in, type, path.index + i * path.stride);
+        }
+        UNROLL for (int i = 0; i < batch; i++, take_step(&path))
+        {
+            if (path.slot < path.end)
+                tile_values()[path.slot] = values[i];
+        }
+    }
+}
+
+#ifdef CAN_CONVERT
+/* Converts every row, in use or not, a vector for each thread at a time. The input stands at the
+ * far end of the slots themselves, which this overtakes only at the last. */
+DEVICE void widen_values(const scan_args *args, const char *staged, usw_type type, bool few)
+{
+    enum { BATCH = 16 / PACK_VALUES < 7 ? 16 / PACK_VALUES : 7 };
+    int batch = few ? 1 : BATCH;
+    vector16 *slots = (vector16 *)(void *)tile_values() + thread_index();
+    staged += thread_index() * PACK_VALUES * type_bytes(type);
+    NO_UNROLL for (int left = args->tiling.run / PACK_VALUES; left > 0; left -= batch)
+    {
+        stored values[BATCH][PACK_VALUES];
+        memset(values, 0, sizeof values);
+        UNROLL for (int i = 0; i < batch; i++)
+        {
+            UNROLL for (int j = 0; j < PACK_VALUES && i < left; j++) values[i][j] =
+                converted_value(args, staged, type, i * SCAN_THREADS * PACK_VALUES + j);
+        }
+        sync_block();
+        UNROLL for (int i = 0; i < batch; i++)
+        {
+            vector16 vector;
+            memcpy(&vector, values[i], sizeof vector);
+            if (i < left)
+                slots[i * SCAN_THREADS] = vector;
+        }
+        slots += batch * SCAN_THREADS;
+        staged += batch * SCAN_THREADS * PACK_VALUES * type_bytes(type);
+    }
+}
+
+DEVICE void make_values(const scan_args *args, const scan_tile *tile, int to, const char *staged,
+                        usw_type type, bool few)
+{
+    if (COLUMNS)
+        gather_values(args, tile, to, type, few);
+    else
+        widen_values(args, staged, type, few);
+}
+#endif
+
+/* Each widening of an integer to an integer, or of a real to a real, has a loop of its own. */
+DEVICE void make_all_values(const scan_args *args, const scan_tile *tile, int to,
+                            const char *staged)
+{
+#ifdef CAN_CONVERT
+    UNROLL for (int type = USW_BOOL; type <= USW_F32; type++)
+    {
+        if (converts_from(args, (usw_type)type)) {
+            make_values(args, tile, to, staged, (usw_type)type, false);
+            return;
+        }
+    }
+    make_values(args, tile, to, staged, args->type, true);
+#else
+    (void)staged;
+    gather_values(args, tile, to, args->type, false);
 #endif
 }
 

@@ -57,8 +57,8 @@ DEVICE void write_verdict(const segment_args *args)
     bool judges_live = !verdict->bad && (args->stage == WHOLE_MAP || args->stage == SECOND_HALF);
     int64_t live = live_items(args->live, args->live_type, args->n, args->call,
                               judges_live ? args->record : NULL);
-    verdict->begin = usw_min(begin, live);
-    verdict->end = usw_min(end, live);
+    verdict->begin = verdict->bad ? 0 : usw_min(begin, live);
+    verdict->end = verdict->bad ? 0 : usw_min(end, live);
     for (int i = 0; i < SEGMENT_COUNTERS; i++)
         verdict->counters[i] = 0;
 }

@@ -1,4 +1,5 @@
-/* The sort's two main kernels, for keys of up to KEY_BITS bits; LIGHT_TILES is for small sorts.
+/* The sort's two main kernels, for keys of up to KEY_BITS bits; LIGHT_TILES is for small sorts,
+ * and LONE_KEYS for others with neither values nor indices.
  *
  * Every pass is the same: a block gathers a tile of keys, sorts their positions, and moves the
  * items. The tiles of a merge pass gather a piece from each run, in run order, so the sort stays
@@ -8,6 +9,7 @@
 #include "cuda/kernels/sort_lone_pack.h"
 #include "cuda/kernels/sort_merge.h"
 #include "cuda/kernels/sort_move.h"
+#include "cuda/kernels/sort_network.h"
 #include "cuda/kernels/sort_split.h"
 
 /* Tiles tend to be alike, so a block starts with the method that its last two both needed. */
@@ -85,6 +87,15 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
         pad_run(run, count, true, 0);
     found |= find_fall(args, keys, run);
     word sampled_key = read_key(keys, (int)args->planes[KEYS].bytes, sample_position(count));
+    if (HAS_NETWORKS && packed && may_be_short(args, job)) {
+        uint32_t all = share_findings(memory, found | survey_lengths(memory, run, count));
+        if (suits_networks(memory, all)) {
+            list_segments(memory, run);
+            open_chunks(memory);
+            return all | FOUND_SHORT_SEGMENTS;
+        }
+        sync_block();
+    }
     rank_bounds bounds = {0, 0};
     if (needs_bins)
         bounds = scan_bounds(run, tables);
@@ -106,10 +117,8 @@ DEVICE uint32_t sort_entries(const sort_args *args, tile_memory *memory, word qu
             store_run(&memory->work.entries, entries);
     }
     end_entries(&memory->work.entries, count);
-    if (thread_index() == 0)
-        memory->chunks_taken = WARPS - 1;
     await_copies();
-    sync_block();
+    open_chunks(memory);
     return found;
 }
 
@@ -149,6 +158,10 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
                 choose_method(args, &memory->history);
             first_chunk = take_chunk(memory, lane_index());
         }
+        if (uses_networks(found)) {
+            write_by_networks(args, memory, found, first_chunk);
+            continue;
+        }
         write_tile(args, memory, found, first_chunk);
         if (moves_later(args, &memory->job, found))
             move_the_rest(args, memory, &run, found);
@@ -156,6 +169,7 @@ KERNEL(sort_tiles, sort_args, SORT_THREADS, SORT_BLOCKS_PER_SM)
     copy_samples(&memory->job);
 }
 
+#ifndef LONE_KEYS
 KERNEL(split_tiles, sort_args, SPLIT_THREADS, SPLIT_BLOCKS_PER_SM)
 {
     enum { SPLIT_WARPS = SPLIT_THREADS / WARP };
@@ -165,3 +179,4 @@ KERNEL(split_tiles, sort_args, SPLIT_THREADS, SPLIT_BLOCKS_PER_SM)
     for (; id < work.long_tiles; id += (uint32_t)grid_blocks() * SPLIT_WARPS)
         split_for_tile(args, work.end, id);
 }
+#endif

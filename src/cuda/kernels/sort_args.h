@@ -56,7 +56,7 @@ typedef struct {
     usw_cut cut; /* a whole array is one row */
     usw_type offset_type;
     const void *begins, *ends;
-    segment_map map; /* rows have no verdict unless they need `live` or tickets */
+    segment_map map; /* rows have a verdict only for `live`, or for its ticket counters */
     long_tile *long_tiles;
     short_pack *short_packs;
 

@@ -18,12 +18,6 @@ typedef struct {
 } digit_memory;
 static_assert(sizeof(digit_memory) <= DIGIT_SHARED_BYTES, "the tile must fit");
 
-/* Keys that count up would otherwise send a whole warp to one bank. */
-DEVICE uint32_t padded(uint32_t slot)
-{
-    return slot + slot / WARP;
-}
-
 /* A thread writes out every SORT_THREADS-th slot. */
 DEVICE uint32_t padded_slot_to_write(int i)
 {
@@ -48,16 +42,22 @@ DEVICE uint32_t digit_of_rank(digit_field field, word rank)
     return (uint32_t)(rank >> field.shift) & field.mask;
 }
 
+/* A digit's field lies within the bit range, so an integer need not be masked. */
+DEVICE void rank_keys(const sort_args *args, const word keys[STRIPES], word ranks[STRIPES])
+{
+    if ((word)args->order.sign) {
+        UNROLL for (int i = 0; i < STRIPES; i++) ranks[i] = rank_of_kind(args, true, keys[i]);
+    } else {
+        UNROLL for (int i = 0; i < STRIPES; i++) ranks[i] = keys[i] ^ (word)args->order.flip;
+    }
+}
+
 DEVICE void find_digits(const sort_args *args, const word keys[STRIPES], uint32_t digits[STRIPES])
 {
+    word ranks[STRIPES];
+    rank_keys(args, keys, ranks);
     digit_field field = field_of_pass(args, args->pass);
-    if ((word)args->order.sign) {
-        UNROLL for (int i = 0; i < STRIPES; i++) digits[i] =
-            digit_of_rank(field, rank_of_kind(args, true, keys[i]));
-    } else {
-        UNROLL for (int i = 0; i < STRIPES; i++) digits[i] =
-            digit_of_rank(field, keys[i] ^ (word)args->order.flip);
-    }
+    UNROLL for (int i = 0; i < STRIPES; i++) digits[i] = digit_of_rank(field, ranks[i]);
 }
 
 DEVICE int striped_position(int i)

@@ -43,11 +43,7 @@ DEVICE void count_tile(const sort_args *args, const row_tile *tile, uint32_t *co
 {
     word ranks[STRIPES];
     load_striped_keys(args, tile_input(args, KEYS, tile->begin), tile->count, ranks);
-    if ((word)args->order.sign) {
-        UNROLL for (int i = 0; i < STRIPES; i++) ranks[i] = rank_of_kind(args, true, ranks[i]);
-    } else {
-        UNROLL for (int i = 0; i < STRIPES; i++) ranks[i] = rank_of_kind(args, false, ranks[i]);
-    }
+    rank_keys(args, ranks, ranks);
     NO_UNROLL for (int pass = 0; pass < args->digit_passes; pass++)
     {
         digit_field field = field_of_pass(args, pass);
@@ -124,8 +120,8 @@ DEVICE uint32_t look_back(const sort_args *args, const row_tile *tile)
 }
 
 /* Brings each item to its slot. `bytes` is a constant. The first pass makes the indices. */
-DEVICE void stage_plane(const sort_args *args, const row_tile *tile, int plane, int bytes,
-                        const uint32_t slots[STRIPES], void *staged)
+DEVICE void stage_in_slots(const sort_args *args, const row_tile *tile, int plane, int bytes,
+                           const uint32_t slots[STRIPES], void *staged)
 {
     const char *from = tile_input(args, plane, tile->begin);
     int left = tile->count - striped_position(0);
@@ -179,7 +175,7 @@ DEVICE void write_keys(const sort_args *args, const row_tile *tile, const uint32
 DEVICE void move_plane(const sort_args *args, const row_tile *tile, int plane, int bytes,
                        const uint32_t slots[STRIPES], const uint32_t places[STRIPES], void *staged)
 {
-    stage_plane(args, tile, plane, bytes, slots, staged);
+    stage_in_slots(args, tile, plane, bytes, slots, staged);
     await_copies();
     sync_block();
     write_plane(args, tile, plane, bytes, places, staged, bytes);

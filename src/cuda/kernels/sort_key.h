@@ -21,6 +21,19 @@ enum { RUN = NARROW_RUN, TILE = NARROW_TILE };
 
 enum { WARPS = SORT_THREADS / WARP, STRIPES = (TILE + SORT_THREADS - 1) / SORT_THREADS };
 
+/* Narrow keys with no values or indices have a kernel to themselves, as their networks would cost
+ * the others registers. */
+#ifdef LONE_KEYS
+enum { HAS_NETWORKS = 1, USED_PLANES = 1 };
+#else
+enum { HAS_NETWORKS = 0, USED_PLANES = PLANES };
+#endif
+
+DEVICE int payload_bytes_of(const sort_args *args)
+{
+    return USED_PLANES > 1 ? args->payload_bytes : 0;
+}
+
 #define WORD_MAX ((word)-1)
 
 DEVICE word read_key(const void *keys, int key_bytes, int64_t at)
@@ -78,6 +91,12 @@ DEVICE real value_of_rank(word rank)
     real value;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* Where a slot lies in shared memory, if lanes may be a power of two apart. */
+DEVICE uint32_t padded(uint32_t slot)
+{
+    return slot + slot / WARP;
 }
 
 /* Fixed pseudo-random bits, to keep samples out of step with any pattern in the data. */

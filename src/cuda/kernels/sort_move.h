@@ -154,14 +154,15 @@ DEVICE void move_the_rest(const sort_args *args, tile_memory *memory, const thre
 {
     if (found & FOUND_GAP)
         drop_gaps(args, memory, run);
-    NO_UNROLL for (int plane = decodes_keys(&memory->job, found) ? VALUES : KEYS; plane < PLANES;
-                   plane++)
+    NO_UNROLL for (int plane = decodes_keys(&memory->job, found) ? VALUES : KEYS;
+                   plane < USED_PLANES; plane++)
     {
         if (!memory->job.to[plane])
             continue;
         sync_block();
-        switch (args->planes[plane].slice < args->planes[plane].bytes ? 0
-                                                                      : args->planes[plane].slice) {
+        switch (USED_PLANES > 1 && args->planes[plane].slice < args->planes[plane].bytes
+                    ? 0
+                    : args->planes[plane].slice) {
         case 0: move_wide(args, memory); break;
         case 1: move_narrow(args, memory, run, plane, 1); break;
         case 2: move_narrow(args, memory, run, plane, 2); break;

@@ -6,6 +6,8 @@
 
 /* What the threads find out about a tile, as bits. */
 enum { FOUND_FALL = 1, FOUND_HIDDEN_KEY = 2, FOUND_GAP = 4, FOUND_CROWDING = 8 };
+/* The next few say that a segment needs more than 1, 2, 4 or 8 lanes of a network. */
+enum { FOUND_LONGER = 16, LONGER_BITS = 4, FOUND_SHORT_SEGMENTS = FOUND_LONGER << LONGER_BITS };
 
 DEVICE void read_keys(word keys[RUN], const char *staged, int key_bytes)
 {

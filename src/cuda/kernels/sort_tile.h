@@ -75,6 +75,12 @@ typedef struct {
     quantile_word quantiles[QUANTILE_WORDS];
 } binning_tables;
 
+/* See sort_network.h. */
+typedef struct {
+    word ranks[SLOTS + SLOTS / WARP]; /* padded */
+    uint16_t starts[TILE + 1];
+} short_segments;
+
 /* The ways to sort a tile, cheapest first. Each is tried until one does not crowd. */
 typedef enum { BY_RANGE, BY_KEPT_QUANTILES, BY_NEW_QUANTILES, BY_MERGING } sort_method;
 
@@ -91,6 +97,7 @@ typedef struct {
     union {
         binning_tables tables;
         entry_list entries;
+        short_segments segments;
         vector16 slices[SLOTS * 8 / 16];
     } work;
     pass_work pass;
@@ -100,7 +107,7 @@ typedef struct {
         uint32_t heads[SLOTS / 32 + 2]; /* for packs; zero between jobs */
         piece pieces[2][MAX_FAN_IN];    /* for merges */
     };
-    uint16_t warp_starts[WARPS];
+    uint16_t warp_starts[WARPS], warp_segments[WARPS];
     uint8_t warp_findings[WARPS];
     uint32_t chunks_taken, ticket;
     method_history history;

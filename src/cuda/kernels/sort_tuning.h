@@ -64,6 +64,8 @@ enum {
     WINDOW_EIGHTHS = 7,
     /* A block that keeps needing a dearer method tries the cheapest again after this many tiles. */
     METHOD_RETRY_TILES = 16,
+    /* Networks beat bins until their lanes hold this many slots for each item. */
+    NETWORK_PADDING = 3,
     /* Entries that an item is compared with between two looks for the end of its bin. */
     RANK_STEP = 4,
     /* Up to this crowding, in quarters, few bins hold more than RANK_STEP items. Random keys

@@ -20,7 +20,7 @@ DEVICE bool keys_are_payload(const sort_args *args, uint32_t found)
 
 DEVICE bool moves_later(const sort_args *args, const tile_job *job, uint32_t found)
 {
-    return args->payload_bytes < 0 || found & FOUND_GAP ||
+    return payload_bytes_of(args) < 0 || found & FOUND_GAP ||
            (job->to[KEYS] && !decodes_keys(job, found) && !keys_are_payload(args, found));
 }
 
@@ -29,13 +29,22 @@ DEVICE void stage_payload(const sort_args *args, tile_memory *memory, const thre
                           uint32_t found)
 {
     if (moves_later(args, &memory->job, found)) {
-        NO_UNROLL for (int plane = VALUES; plane < PLANES; plane++)
+        NO_UNROLL for (int plane = VALUES; plane < USED_PLANES; plane++)
             prefetch_plane(args, memory, plane);
-    } else if (args->payload_bytes == 4) {
+    } else if (payload_bytes_of(args) == 4) {
         stage_plane(args, memory, run, args->payload, 4, memory->staging);
-    } else if (KEY_BITS == 64 && args->payload_bytes == 8) {
+    } else if (KEY_BITS == 64 && payload_bytes_of(args) == 8) {
         stage_plane(args, memory, run, args->payload, 8, memory->staging);
     }
+}
+
+/* A barrier. Each warp but the last, which is busy at first, starts with the chunk of its own
+ * index. */
+DEVICE void open_chunks(tile_memory *memory)
+{
+    if (thread_index() == 0)
+        memory->chunks_taken = WARPS - 1;
+    sync_block();
 }
 
 DEVICE int take_chunk(tile_memory *memory, int lane)
@@ -47,6 +56,13 @@ DEVICE int take_chunk(tile_memory *memory, int lane)
 DEVICE int bits_below_key(const sort_args *args, bool whole_words)
 {
     return whole_words || KEY_BITS == 64 ? 0 : KEY_BITS - 8 * (int)args->planes[KEYS].bytes;
+}
+
+DEVICE key_decoder decoder_of_sort(const sort_args *args, bool whole_words)
+{
+    int below = bits_below_key(args, whole_words);
+    return make_decoder((word)args->order.sign << below, (word)(args->order.flip & args->order.mask)
+                                                             << below);
 }
 
 DEVICE void write_key(const sort_args *args, bool whole_words, key_decoder decoder, word rank,
@@ -65,9 +81,7 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
 {
     const tile_job *job = &memory->job;
     const entry_list *list = &memory->work.entries;
-    int below = bits_below_key(args, whole_words);
-    key_decoder decoder = make_decoder((word)args->order.sign << below,
-                                       (word)(args->order.flip & args->order.mask) << below);
+    key_decoder decoder = decoder_of_sort(args, whole_words);
     int count = job->count, entries = padded_count(count), lane = lane_index();
     int key_count = decodes_keys(job, found) ? count : 0;
     int recorded_count = moves_later(args, job, found) ? count : 0;
@@ -106,7 +120,7 @@ DEVICE void write_entries(const sort_args *args, tile_memory *memory, uint32_t f
 DEVICE void write_by_payload(const sort_args *args, tile_memory *memory, uint32_t found,
                              bool whole_words, int first_chunk)
 {
-    int bytes = keys_are_payload(args, found) ? (int)sizeof(word) : args->payload_bytes;
+    int bytes = keys_are_payload(args, found) ? (int)sizeof(word) : payload_bytes_of(args);
     if (bytes == 0 || moves_later(args, &memory->job, found))
         write_entries(args, memory, found, 0, whole_words, first_chunk);
     else if (KEY_BITS == 32 || bytes == 4)

@@ -6,6 +6,7 @@ foreach(source sort.cu sort_digits.cu)
     upsweep_kernel(${source} KEY_BITS=32 LIGHT_TILES=1)
     upsweep_kernel(${source} KEY_BITS=64)
 endforeach()
+upsweep_kernel(sort.cu KEY_BITS=32 LONE_KEYS=1)
 
 # Sums, and through ranks every minimum and maximum, of every integer and real type.
 foreach(form "COLUMNS=0;CUT=USW_WHOLE" COLUMNS=0 COLUMNS=1)
