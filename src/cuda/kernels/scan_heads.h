@@ -92,8 +92,8 @@ DEVICE void mark_offsets(const scan_args *args, const scan_tile *tile)
 {
     int64_t ahead = tile->band + (args->reverse ? -args->tiles_ahead : args->tiles_ahead);
     int64_t later_first = 0, later_end = 0;
-    if (!COLUMNS && !surveys_offsets(args) && args->tiles_ahead && ahead >= 0 &&
-        ahead < args->tiling.bands) {
+    if (ahead >= 0 && ahead < args->tiling.bands && args->tiles_ahead && !COLUMNS &&
+        !surveys_offsets(args)) {
         later_first = args->map.first_segment[ahead];
         later_end = args->map.first_segment[ahead + 1];
     }

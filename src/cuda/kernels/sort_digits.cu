@@ -126,9 +126,9 @@ DEVICE void stage_in_slots(const sort_args *args, const row_tile *tile, int plan
     const char *from = tile_input(args, plane, tile->begin);
     int left = tile->count - striped_position(0);
     shared_address to = address_in_shared(staged);
-    if (bytes >= 4 && !from) {
+    if (!from) {
         int64_t first = tile->begin - (args->local_indices ? tile->row_begin : 0);
-        UNROLL for (int i = 0; i < STRIPES; i++) store_slice(
+        UNROLL for (int i = 0; i < STRIPES && bytes >= 4; i++) store_slice(
             shared_pointer(to + slots[i] * bytes), bytes, (uint64_t)(first + striped_position(i)));
         return;
     }
