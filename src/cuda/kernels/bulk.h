@@ -56,7 +56,8 @@ DEVICE void await_vectors(bulk_loads *loads)
                      : "memory");
 }
 
-/* Output leaves L2 first, which keeps the prefetched input there. */
+/* Output leaves L2 first, which keeps the prefetched input there. The wait keeps the block's shared
+ * memory from being given away while the engine reads it. */
 DEVICE void store_vectors(void *global, const void *shared, int bytes)
 {
     if (thread_index() == block_threads() - 1)
@@ -65,16 +66,10 @@ DEVICE void store_vectors(void *global, const void *shared, int bytes)
                      "  cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint"
                      "      [%0], [%1], %2, policy; }"
                      "cp.async.bulk.commit_group;"
+                     "cp.async.bulk.wait_group.read 0;"
                      :
                      : "l"(global), "r"(shared_address(shared)), "r"(bytes)
                      : "memory");
-}
-
-/* Keeps the block's shared memory from being given away while the engine reads it. */
-DEVICE void await_stores(void)
-{
-    if (thread_index() == block_threads() - 1)
-        asm volatile("cp.async.bulk.wait_group.read 0;" : : : "memory");
 }
 #else
 DEVICE void fence_copy_engine(void)
@@ -105,10 +100,6 @@ DEVICE void store_vectors(void *global, const void *shared, int bytes)
     UNROLL_BY(2)
     for (int i = thread_index(); i < bytes / 16; i += block_threads())
         ((vector16 *)global)[i] = ((const vector16 *)shared)[i];
-}
-
-DEVICE void await_stores(void)
-{
 }
 #endif
 
@@ -186,8 +177,7 @@ DEVICE vector16 bytes_from(vector16 low, vector16 high, int skew)
     return low;
 }
 
-/* The copy engine cannot shift bytes, so the threads do. A spare vector follows `shared`.
- * await_stores() must come before the block ends. */
+/* The copy engine cannot shift bytes, so the threads do. A spare vector follows `shared`. */
 DEVICE void store_bytes(char *global, const char *shared, int bytes)
 {
     byte_split split = split_bytes(global, bytes);

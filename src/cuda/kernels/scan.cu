@@ -48,11 +48,10 @@ DEVICE void sign_off(const scan_args *args)
         clear_states(args);
 }
 
-/* Returns the inclusive result at the end of the run. */
-DEVICE held scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
+DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
 {
     run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
-    int64_t last_row = args->reverse ? tile_notes()->extent.begin : tile_notes()->extent.end - 1;
+    int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
     bool takes_totals =
         has_totals(args) &&
         (!is_whole(args) || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to);
@@ -60,16 +59,19 @@ DEVICE held scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     held entering = at.previous;
     if (args->out || takes_totals || is_checked(args))
         pass_over_run(args, tile, &run, &at);
+#ifdef CAN_CHECK
+    if (is_checked(args))
+        check_run(args, tile, &run, at.previous);
+#endif
     sync_for_copy();
     if (!takes_totals)
-        return at.previous;
+        return;
     visit_segments(args, tile, true);
     if (args->exclusive && args->out) {
         sync_block();
         shift_run(args, tile, &run, entering);
         sync_for_copy();
     }
-    return at.previous;
 }
 
 DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
@@ -77,7 +79,7 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
     bool has_gaps = cut_by_ranges(args) && mark_ranges(args, tile);
     int input_rows = rows_with_input(args, tile);
     start_loading(args, tile, input_rows);
-    prefetch_ahead(args, false);
+    prefetch_ahead(args, tile, false);
     mark_heads(args, tile);
     if (has_starts(args))
         visit_segments(args, tile, false);
@@ -85,11 +87,9 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
     scan_run run = run_of_thread(args, tile, has_gaps);
     finish_loading(args, tile, input_rows);
     pad_counts(args, input_rows);
-    held last = scan_in_shared_memory(args, tile, run);
+    scan_in_shared_memory(args, tile, run);
     if (args->out)
         store_tile(args, tile, has_gaps);
-    check_counts(args, tile, &run, last);
-    await_stores();
 }
 
 /* What is safe while the previous kernel still runs. No tile prefetches the first few, so they do
@@ -134,16 +134,13 @@ KERNEL(scan_tiles, scan_args, SCAN_THREADS, sizeof(item) > 16 ? 2 : SCAN_BLOCKS_
         note_edges(args, extent.end);
         return;
     }
-    if (thread_index() == 0)
-        notes->extent = extent;
-    sync_block();
     scan_tile tile = tile_of_ticket(args, notes->ticket, extent);
     if (valid && tile.from < tile.to)
         scan_one_tile(args, &tile);
     if (warp_index() == 0)
         sign_off(args);
     if (valid && has_totals(args))
-        total_empty_segments(args, notes->extent.end);
+        total_empty_segments(args, extent.end);
 }
 
 #if COLUMNS

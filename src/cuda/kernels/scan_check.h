@@ -23,7 +23,7 @@ DEVICE bool is_checked(const scan_args *args)
 /* Where the tile's input ends. */
 DEVICE int rows_with_input(const scan_args *args, const scan_tile *tile)
 {
-    return clamp_to_tile(args, tile_notes()->extent.end - is_checked(args) - tile->first_row);
+    return clamp_to_tile(args, tile->extent.end - is_checked(args) - tile->first_row);
 }
 
 DEVICE void pad_counts(const scan_args *args, int counts)
@@ -46,7 +46,7 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
     stored top = (stored)1 << (8 * sizeof(stored) - 1);
     stored negative = type_is_signed(args->type) ? top : 0;
     stored too_great = type_is_signed(args->out_type) ? top : 0;
-    int64_t total_row = tile_notes()->extent.end - 1 - tile->first_row;
+    int64_t total_row = tile->extent.end - 1 - tile->first_row;
     if (args->total && total_row >= run->from && total_row < run->to)
         *args->total = (int64_t)after;
 
@@ -71,19 +71,6 @@ DEVICE void check_run(const scan_args *args, const scan_tile *tile, const scan_r
         atomic_add64(&tile_notes()->nonzero, nonzero);
 }
 #endif
-
-/* While the tile is being stored. Ends with a barrier, if it does anything. */
-DEVICE void check_counts(const scan_args *args, const scan_tile *tile, const scan_run *run,
-                         held last)
-{
-    (void)args, (void)tile, (void)run, (void)last;
-#ifdef CAN_CHECK
-    if (is_checked(args)) {
-        check_run(args, tile, run, last);
-        sync_block();
-    }
-#endif
-}
 
 /* One thread of the last block to finish calls this. */
 DEVICE void conclude_check(const scan_args *args, uint64_t nonzero, uint64_t first_bad)

@@ -157,8 +157,7 @@ DEVICE bool mark_ranges(const scan_args *args, const scan_tile *tile)
 DEVICE void mark_heads(const scan_args *args, const scan_tile *tile)
 {
     if (thread_index() == 0)
-        mark_boundary(args, tile,
-                      args->reverse ? tile_notes()->extent.end : tile_notes()->extent.begin);
+        mark_boundary(args, tile, args->reverse ? tile->extent.end : tile->extent.begin);
     if (cut_of(args) == USW_BY_ROWS)
         mark_rows(args, tile);
     else if (cut_of(args) == USW_BY_OFFSETS)

@@ -114,7 +114,7 @@ DEVICE void mark_keys(const scan_args *args, const scan_tile *tile)
     if (args->edges && thread_index() == 0 && edge < args->tiling.bands && args->edges[edge])
         atomic_or(tile_heads(args), 1);
     bool reads_edge =
-        !args->edges && edge > 0 && (int64_t)edge * args->tiling.rows < tile_notes()->extent.end;
+        !args->edges && edge > 0 && (int64_t)edge * args->tiling.rows < tile->extent.end;
     int from = !reads_edge || args->reverse, to = tile->to + (reads_edge && args->reverse);
     const char *keys = (const char *)args->keys + tile->first_row * bytes;
 #ifndef USER_EQUALITY

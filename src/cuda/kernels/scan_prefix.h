@@ -41,13 +41,13 @@ DEVICE void publish_column(const scan_args *args, const scan_tile *tile, int col
     publish_tile(&links, total);
 }
 
-DEVICE void prefetch_ahead(const scan_args *args, bool is_late)
+DEVICE void prefetch_ahead(const scan_args *args, const scan_tile *tile, bool is_late)
 {
     if (is_late != args->prefetches_late || !args->tiles_ahead ||
         thread_index() != SCAN_THREADS - 1)
         return;
     uint32_t ticket = tile_notes()->ticket + (uint32_t)args->tiles_ahead;
-    prefetch_tile(args, ticket, tile_notes()->extent);
+    prefetch_tile(args, ticket, tile->extent);
     if (!COLUMNS && args->tiling.chained)
         prefetch_states(args, (int)ticket);
 }
@@ -60,7 +60,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     carry *of_runs = block_carries(args), *of_columns = of_runs + SCAN_THREADS;
     of_runs[thread] = own;
     sync_block();
-    prefetch_ahead(args, true);
+    prefetch_ahead(args, tile, true);
     if (thread < tile->columns) {
         carry sum = nothing();
         UNROLL_BY(HAS_NEUTRAL ? 4 : 1)
@@ -104,7 +104,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     if (lane == WARP - 1)
         of_warps[warp_index()] = lanes;
     sync_block();
-    prefetch_ahead(args, true);
+    prefetch_ahead(args, tile, true);
     if (warp_index() == 0) {
         carry warps = scan_lanes(lane_items(args), lane < WARPS ? of_warps[lane] : own, WARPS);
         carry total = carry_in_lane(warps, WARPS - 1);

@@ -88,7 +88,7 @@ DEVICE void visit_candidates(const scan_args *args, const scan_tile *tile, candi
         {
             int64_t segment =
                 candidate(args, tile, &near, usw_min(first + i * step, near.count - 1));
-            scan_extent rows = rows_of_segment(args, segment, tile_notes()->extent.end);
+            scan_extent rows = rows_of_segment(args, segment, tile->extent.end);
             int64_t row =
                 (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
             bool here = first + i * step < near.count && rows.begin < rows.end && row >= 0 &&

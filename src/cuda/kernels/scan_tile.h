@@ -19,6 +19,7 @@ typedef struct {
     int64_t first_row, first_column;
     int from, to; /* the rows within the extent */
     int columns;  /* fewer than the width in the last strip */
+    scan_extent extent;
 } scan_tile;
 
 /* What a block that reads all the offsets finds. */
@@ -30,7 +31,6 @@ typedef struct {
 typedef struct {
     bulk_loads loads;
     offset_survey survey;
-    scan_extent extent; /* seldom read, so not worth four registers */
     uint32_t ticket, epoch;
     uint64_t nonzero, first_bad; /* the tile's share of the control words */
 } scan_notes;
@@ -120,6 +120,7 @@ DEVICE scan_tile tile_of_ticket(const scan_args *args, uint32_t ticket, scan_ext
     tile.from = clamp_to_tile(args, extent.begin - tile.first_row);
     tile.to = clamp_to_tile(args, extent.end - tile.first_row);
     tile.columns = (int)usw_min(array_columns(args) - tile.first_column, tile_width(args));
+    tile.extent = extent;
     return tile;
 }
 
