@@ -35,6 +35,7 @@ LABELS = {
     "keys32": "32-bit keys",
     "pairs64": "64-bit keys and values",
     "argsort": "argsort of float rows",
+    "bits": "rows, by bit ranges",
 }
 
 Groups = dict[str, list[float]]
