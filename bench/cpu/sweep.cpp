@@ -6,7 +6,7 @@ enum { SWEEP_CASES = 200, WORST_CASES = 10 };
 
 shape_recipe random_shape(dice &roll, int64_t n)
 {
-    int64_t length = roll.size(2, n / 2);
+    int64_t length = roll.log_uniform(2, n / 2);
     uint64_t seed = roll.below(1 << 20);
     switch (roll.below(4)) {
     case 0: return {"whole", n, n, [=](int64_t) { return n; }};

@@ -179,8 +179,9 @@ void sweep_scan(const std::string &prefix, dice roll)
     args.exclusive = roll.one_in(3);
     args.reverse = roll.one_in(5);
     args.init.type = roll.one_in(4) ? type.out : USW_NO_TYPE;
-    int64_t values = roll.size(LEAST_VALUES, MOST_VALUES);
-    args.columns = roll.one_in(5) ? roll.size(2, std::min<int64_t>(values / 8, MOST_COLUMNS)) : 1;
+    int64_t values = roll.log_uniform(LEAST_VALUES, MOST_VALUES);
+    args.columns =
+        roll.one_in(5) ? roll.log_uniform(2, std::min<int64_t>(values / 8, MOST_COLUMNS)) : 1;
     job.shape = random_shape(roll, values / args.columns);
     args.n = job.shape.n;
     if (args.columns == 1 && job.shape.row_length < args.n && roll.one_in(3))

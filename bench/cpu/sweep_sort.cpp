@@ -137,13 +137,13 @@ void sweep_sort(const std::string &prefix, dice roll)
     usw_sort_args &args = job.args;
     job.kind = type.type >= USW_F32 ? NORMAL : kinds[roll.below(std::size(kinds))];
     if ((job.kind == UNIFORM || job.kind == NORMAL) && roll.one_in(3))
-        job.distinct = roll.size(2, 2000);
+        job.distinct = roll.log_uniform(2, 2000);
     args.descending = roll.one_in(3);
     if (roll.one_in(2))
-        args.value_bytes = roll.one_in(2) ? 4 << roll.below(2) : roll.size(1, 100);
+        args.value_bytes = roll.one_in(2) ? 4 << roll.below(2) : roll.log_uniform(1, 100);
     args.index_type = roll.one_in(5) ? USW_I64 : USW_NO_TYPE;
     int64_t most = std::min<int64_t>(SORT_ITEMS, MOST_VALUES_BYTES / (args.value_bytes + 1));
-    job.shape = random_shape(roll, roll.size(LEAST_KEYS, most));
+    job.shape = random_shape(roll, roll.log_uniform(LEAST_KEYS, most));
     args.n = job.shape.n;
     job.skew = roll.one_in(2) ? roll.below(16) : 0;
 

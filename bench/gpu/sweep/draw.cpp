@@ -2,49 +2,28 @@
 #include <upsweep/math.h>
 
 #include "cases.h"
+#include "dice.h"
 #include "recipes.h"
 
-namespace
+static usw_type draw_type(dice &roll, usw_type first, usw_type last)
 {
+    return (usw_type)(first + roll.below(last - first + 1));
+}
 
-struct dice {
-    uint64_t seed, index;
+static int64_t draw_size(dice &roll)
+{
+    return roll.log_uniform(100, SHAPE_ITEMS);
+}
 
-    int below(int bound)
-    {
-        return (int)(random_bits(seed, index++) % bound);
-    }
-    bool percent(int chance)
-    {
-        return below(100) < chance;
-    }
-    template <class T> T one_of(std::initializer_list<T> choices)
-    {
-        return choices.begin()[below((int)choices.size())];
-    }
-    usw_type type_from(usw_type first, usw_type last)
-    {
-        return (usw_type)(first + below(last - first + 1));
-    }
-    int64_t log_uniform(int64_t least, int64_t most)
-    {
-        return (int64_t)(least * pow((most + 1.0) / least, random_unit(seed, index++)));
-    }
-    int64_t size()
-    {
-        return log_uniform(100, SHAPE_ITEMS);
-    }
-    int skew()
-    {
-        return percent(30) ? 1 + below(7) : 0;
-    }
-    route way()
-    {
-        return percent(85) ? THROUGH_C : one_of({THROUGH_CUB, THROUGH_MUDA});
-    }
-};
+static int draw_skew(dice &roll)
+{
+    return roll.percent(30) ? 1 + roll.below(7) : 0;
+}
 
-} // namespace
+static route draw_route(dice &roll)
+{
+    return roll.percent(85) ? THROUGH_C : roll.one_of({THROUGH_CUB, THROUGH_MUDA});
+}
 
 /* The wrappers take no `live`, and are instantiated for `int` offsets and keys. */
 static void draw_cut(dice &roll, cut_spec &spec, int64_t n, usw_cut cut, route through)
@@ -62,8 +41,8 @@ static void draw_cut(dice &roll, cut_spec &spec, int64_t n, usw_cut cut, route t
     if (through != THROUGH_C)
         return;
     if (roll.percent(50))
-        spec.type =
-            cut == USW_BY_KEYS ? roll.type_from(USW_I8, USW_F64) : roll.type_from(USW_I32, USW_U64);
+        spec.type = cut == USW_BY_KEYS ? draw_type(roll, USW_I8, USW_F64)
+                                       : draw_type(roll, USW_I32, USW_U64);
     if (roll.percent(10))
         spec.live = usw_div_ceil(spec.n * (10 + roll.below(90)), 100);
 }
@@ -87,12 +66,12 @@ static void draw_arithmetic(dice &roll, scan_spec &spec)
 {
     spec.decay = roll.percent(3);
     if (spec.decay) {
-        spec.in_type = roll.type_from(USW_F16, USW_F64);
+        spec.in_type = draw_type(roll, USW_F16, USW_F64);
     } else if (roll.percent(2)) {
-        spec.in_type = roll.type_from(USW_C64, USW_C128);
+        spec.in_type = draw_type(roll, USW_C64, USW_C128);
     } else {
         spec.in_type = roll.percent(40) ? roll.one_of({USW_I32, USW_I64, USW_F32, USW_F64})
-                                        : roll.type_from(USW_BOOL, USW_F64);
+                                        : draw_type(roll, USW_BOOL, USW_F64);
         spec.op = roll.percent(70) ? USW_SUM : roll.one_of({USW_MIN, USW_MAX});
     }
     spec.out_type = roll.percent(25) ? draw_wider(roll, spec.in_type) : spec.in_type;
@@ -102,7 +81,7 @@ static void draw_any_scan(dice &roll, scan_spec &spec)
 {
     draw_arithmetic(roll, spec);
     usw_cut cut = (usw_cut)roll.below(USW_BY_KEYS + 1);
-    int64_t values = roll.size();
+    int64_t values = draw_size(roll);
     if (cut != USW_BY_KEYS && cut != USW_BY_RANGES) {
         if (roll.percent(25))
             spec.columns = roll.log_uniform(2, values / 2);
@@ -120,31 +99,31 @@ static void draw_any_scan(dice &roll, scan_spec &spec)
 static scan_spec draw_scan(dice &roll)
 {
     scan_spec spec = {};
-    spec.through = roll.way();
+    spec.through = draw_route(roll);
     spec.exclusive = roll.percent(40);
     if (spec.through != THROUGH_C) {
         spec.in_type = spec.out_type = roll.one_of({USW_I32, USW_I64, USW_F32, USW_F64});
         spec.in_place = roll.percent(20);
         usw_cut cut = roll.one_of({USW_WHOLE, USW_BY_KEYS});
-        draw_cut(roll, spec, roll.size(), cut, spec.through);
+        draw_cut(roll, spec, draw_size(roll), cut, spec.through);
     } else if (roll.percent(10)) {
         spec.as_offsets = spec.exclusive = true;
         spec.tallies = roll.percent(40);
-        spec.in_type = roll.type_from(USW_BOOL, USW_U64);
-        spec.out_type = roll.type_from(bytes_of(spec.in_type) == 8 ? USW_I64 : USW_I32, USW_U64);
-        draw_cut(roll, spec, roll.size(), USW_WHOLE, THROUGH_C);
+        spec.in_type = draw_type(roll, USW_BOOL, USW_U64);
+        spec.out_type = draw_type(roll, bytes_of(spec.in_type) == 8 ? USW_I64 : USW_I32, USW_U64);
+        draw_cut(roll, spec, draw_size(roll), USW_WHOLE, THROUGH_C);
     } else {
         draw_any_scan(roll, spec);
     }
-    spec.in_skew = roll.skew();
-    spec.out_skew = spec.in_place ? spec.in_skew : roll.skew();
+    spec.in_skew = draw_skew(roll);
+    spec.out_skew = spec.in_place ? spec.in_skew : draw_skew(roll);
     return spec;
 }
 
 static void draw_sorted_arrays(dice &roll, sort_spec &spec)
 {
     spec.key_type = roll.percent(40) ? roll.one_of({USW_U32, USW_F32, USW_I64})
-                                     : roll.type_from(USW_I8, USW_F64);
+                                     : draw_type(roll, USW_I8, USW_F64);
     if (roll.percent(50))
         spec.value_bytes = roll.percent(50) ? roll.one_of({4, 8}) : 1 + roll.below(40);
     if (roll.percent(spec.value_bytes ? 10 : 45)) {
@@ -157,7 +136,7 @@ static void draw_sorted_arrays(dice &roll, sort_spec &spec)
 static sort_spec draw_sort(dice &roll)
 {
     sort_spec spec = {};
-    spec.through = roll.way();
+    spec.through = draw_route(roll);
     usw_cut cut = (usw_cut)roll.below(USW_BY_KEYS);
     if (spec.through == THROUGH_C) {
         draw_sorted_arrays(roll, spec);
@@ -166,7 +145,7 @@ static sort_spec draw_sort(dice &roll)
         spec.value_bytes = roll.one_of({0, 4, 8});
         cut = roll.one_of({USW_BY_OFFSETS, USW_BY_RANGES});
     }
-    draw_cut(roll, spec, roll.size(), cut, spec.through);
+    draw_cut(roll, spec, draw_size(roll), cut, spec.through);
     int bits = 8 * bytes_of(spec.key_type);
     spec.kind =
         is_float(spec.key_type) && roll.percent(30) ? NORMAL : (key_kind)roll.below(KEY_KINDS);
@@ -178,8 +157,8 @@ static sort_spec draw_sort(dice &roll)
         int begin = roll.percent(50) ? 0 : roll.below(bits);
         spec.bits = usw_bit_range(begin, begin + 1 + roll.below(bits - begin));
     }
-    spec.in_skew = roll.skew();
-    spec.out_skew = roll.skew();
+    spec.in_skew = draw_skew(roll);
+    spec.out_skew = draw_skew(roll);
     return spec;
 }
 
