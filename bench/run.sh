@@ -25,9 +25,11 @@ if [ -x "$bin/bench_sort" ]; then
     run iterators
     run calls
     run graph
+    run sweep
 else
     echo "With no GPU or no CUDA toolkit, only the CPU is measured."
 fi
+run growth
 if [ -x "$bin/bench_cpu" ]; then
     run cpu
 else

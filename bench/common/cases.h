@@ -17,6 +17,8 @@ enum length_law {
     LAWS
 };
 enum route { THROUGH_C, THROUGH_CUB, THROUGH_MUDA };
+/* Keys as programs have them; see gpu/workloads.h. */
+enum workload { NO_WORKLOAD, SPLATS, EMBEDDING_ROWS, EXPERTS, MORTON, MATRIX_ENTRIES, WORKLOADS };
 
 struct cut_spec {
     int64_t n;
@@ -28,40 +30,78 @@ struct cut_spec {
     int64_t live;        /* or 0 */
 };
 
-/* A skew is the items by which an array misses its allocation's alignment. */
-struct scan_spec : cut_spec {
+/* What every call has. A skew is the items by which an array misses its allocation's alignment. */
+struct call_spec : cut_spec {
+    int in_skew, out_skew;
+    route through;
+    bool callers_scratch; /* through C; CUB's form always has it, and MUDA's never */
+    bool replayed;        /* from a graph, if the call is short enough for that to matter */
+};
+
+struct scan_spec : call_spec {
     usw_type in_type, out_type;
     usw_op op;
     int64_t columns = 1;
     bool exclusive, reverse, init, inits, totals, totals_alone, decay, in_place;
     bool as_offsets, tallies; /* the call is usw_offsets; with `total` and `nonzero` */
-    int in_skew, out_skew;
-    route through;
 };
 
-struct sort_spec : cut_spec {
+/* Its results are that scan's totals. */
+struct reduce_spec : scan_spec {
+    usw_type index_type; /* or none */
+};
+
+struct keys_spec : call_spec {
     usw_type key_type;
     key_kind kind;
-    int value_bytes;
+    workload source;     /* replaces `kind` */
     usw_type index_type; /* or none */
-    bool local_indices, no_keys_out, descending;
+    bool local_indices, descending;
     usw_bits bits;
-    int in_skew, out_skew;
-    route through;
 };
 
-using any_spec = std::variant<scan_spec, sort_spec>;
+struct sort_spec : keys_spec {
+    int value_bytes;
+    bool no_keys_out;
+};
+
+struct top_k_spec : keys_spec {
+    int64_t k;
+};
+
+struct select_spec : call_spec {
+    int item_bytes;
+    usw_type flag_type, index_type;
+    int kept_percent;
+    int64_t streak; /* this many neighbours have the same flag */
+    bool indices, rejected;
+};
+
+/* The segments, which are by keys, are the runs. */
+struct runs_spec : call_spec {
+    usw_type index_type, value_type; /* the second may be none */
+    bool offsets, lengths;
+};
+
+using any_spec =
+    std::variant<scan_spec, sort_spec, reduce_spec, select_spec, runs_spec, top_k_spec>;
+static const char *const CALL_NAMES[] = {"scan", "sort", "reduce", "select", "runs", "top-k"};
 
 struct case_range {
     int64_t least_values = 100, most_values = SHAPE_ITEMS;
     std::vector<usw_op> other_ops = {USW_MIN, USW_MAX}; /* than the sum */
 };
 
-/* Depends on nothing else, so that one case can be run again. Every third is a sort. */
+/* Depends on nothing else, so that one case can be run again. Of every ten, three are scans
+ * and three are sorts. */
 any_spec draw_case(uint64_t seed, int64_t number, const case_range &range = {});
 
 std::string describe(const scan_spec &spec);
 std::string describe(const sort_spec &spec);
+std::string describe(const reduce_spec &spec);
+std::string describe(const select_spec &spec);
+std::string describe(const runs_spec &spec);
+std::string describe(const top_k_spec &spec);
 
 shape_recipe recipe_of(const cut_spec &spec);
 

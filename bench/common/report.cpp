@@ -110,27 +110,6 @@ const std::vector<bench_result> &bench_results()
     return results;
 }
 
-/* The geometric mean and the extremes of some ratios. */
-struct spread {
-    int count = 0;
-    double log_sum = 0, least = INFINITY, greatest = 0;
-    std::string least_name, greatest_name;
-
-    void add(double ratio, const std::string &name)
-    {
-        count++;
-        log_sum += log(ratio);
-        if (ratio < least)
-            least = ratio, least_name = name;
-        if (ratio > greatest)
-            greatest = ratio, greatest_name = name;
-    }
-    double mean() const
-    {
-        return exp(log_sum / count);
-    }
-};
-
 void bench_summarize(const std::string &title, const std::string &pattern)
 {
     spread over_copy, speed_up;

@@ -26,6 +26,34 @@ struct bench_result {
     double peer; /* the best one; 0 if none ran */
     const char *peer_name;
     bool correct;
+
+    /* Keeps the faster peer. A time of 0 is none. */
+    void add_peer(double time, const char *by)
+    {
+        if (time > 0 && (peer == 0 || time < peer))
+            peer = time, peer_name = by;
+    }
+};
+
+/* The geometric mean and the extremes of some ratios. */
+struct spread {
+    int count = 0;
+    double log_sum = 0, least = INFINITY, greatest = 0;
+    std::string least_name, greatest_name;
+
+    void add(double ratio, const std::string &name)
+    {
+        count++;
+        log_sum += log(ratio);
+        if (ratio < least)
+            least = ratio, least_name = name;
+        if (ratio > greatest)
+            greatest = ratio, greatest_name = name;
+    }
+    double mean() const
+    {
+        return exp(log_sum / count);
+    }
 };
 
 /* An option of one program's own. It takes a whole number, or else sets `value` to 1. */

@@ -4,8 +4,9 @@
 
 enum { SWEEP_CASES = 200, WORST_CASES = 10 };
 
-void simplify(cut_spec &spec)
+void simplify(call_spec &spec)
 {
+    spec.callers_scratch = spec.replayed = false;
     spec.type = USW_I32;
     spec.shuffled = spec.gaps = false;
     spec.live = 0;

@@ -16,7 +16,7 @@ template <class T> struct skewed {
 };
 
 /* Clears what no peer is compiled for. */
-void simplify(cut_spec &spec);
+void simplify(call_spec &spec);
 /* For any form but keys. */
 usw_segments segments_of(const cut_spec &spec, const std::vector<int32_t> &offsets);
 

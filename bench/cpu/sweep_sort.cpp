@@ -114,7 +114,7 @@ template <class Key> static void run(const std::string &name, const sort_spec &j
 bool sweep(const std::string &prefix, sort_spec spec)
 {
     const int bytes = bytes_of(spec.key_type);
-    if (spec.through != THROUGH_C || spec.key_type == USW_I8 ||
+    if (spec.through != THROUGH_C || spec.source || spec.key_type == USW_I8 ||
         (is_float(spec.key_type) && bytes < 4) || spec.n * spec.value_bytes > MOST_VALUES_BYTES)
         return false;
     simplify(spec);

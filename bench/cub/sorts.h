@@ -11,6 +11,11 @@
 struct no_value {
 };
 
+/* With more, DeviceSegmentedSort waits for the device, so it cannot be captured. */
+enum { MOST_CAPTURED_SEGMENTS = 300 };
+/* With more items, DeviceMergeSort is not worth trying. */
+enum { MOST_MERGED = 1 << 21 };
+
 struct cub_sort_call {
     void *scratch; /* NULL asks for the size */
     size_t scratch_bytes;

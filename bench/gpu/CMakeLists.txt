@@ -9,6 +9,10 @@ foreach(name sort sort_array sort_small)
 endforeach()
 
 add_library(cub_scans STATIC scan_peers.cu)
+add_library(cub_reductions STATIC reduce_peers.cu)
+target_link_libraries(cub_reductions PUBLIC bench_harness cub_scans)
+add_library(cub_top_k STATIC top_k_peers.cu)
+target_link_libraries(cub_top_k PUBLIC bench_harness)
 
 add_executable(bench_scan scan.cu scan_error.cu)
 target_link_libraries(bench_scan PRIVATE bench_harness cub_scans upsweep::upsweep)
@@ -16,20 +20,20 @@ target_link_libraries(bench_scan PRIVATE bench_harness cub_scans upsweep::upswee
 add_executable(bench_scan_small scan_small.cu)
 target_link_libraries(bench_scan_small PRIVATE bench_harness cub_scans upsweep::upsweep)
 
-add_executable(bench_reduce reduce.cu reduce_peers.cu)
-target_link_libraries(bench_reduce PRIVATE bench_harness upsweep::upsweep)
+add_executable(bench_reduce reduce.cu)
+target_link_libraries(bench_reduce PRIVATE cub_reductions upsweep::upsweep)
 
-add_executable(bench_top_k top_k.cu top_k_peers.cu)
-target_link_libraries(bench_top_k PRIVATE bench_harness upsweep::upsweep)
+add_executable(bench_top_k top_k.cu)
+target_link_libraries(bench_top_k PRIVATE cub_top_k upsweep::upsweep)
 
 add_library(cub_iterator_calls OBJECT iterator_calls.cu)
 target_compile_definitions(cub_iterator_calls PRIVATE WITH_CUB)
 add_executable(bench_iterators iterators.cu iterator_calls.cu)
 target_link_libraries(bench_iterators PRIVATE bench_harness cub_iterator_calls upsweep::upsweep)
 
-add_executable(bench_sweep sweep/calls.cu sweep/layout.cu sweep/main.cu sweep/scan.cu
-                           sweep/sort.cu)
-target_link_libraries(bench_sweep PRIVATE bench_harness cub_scans cub_sorts upsweep::upsweep)
+add_executable(bench_sweep sweep/calls.cu sweep/compact.cu sweep/layout.cu sweep/main.cu
+                           sweep/scan.cu sweep/sort.cu sweep/top_k.cu)
+target_link_libraries(bench_sweep PRIVATE cub_reductions cub_sorts cub_top_k upsweep::upsweep)
 
 add_executable(bench_calls calls.cu)
 target_link_libraries(bench_calls PRIVATE bench_harness upsweep::upsweep)

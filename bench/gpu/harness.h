@@ -15,10 +15,22 @@ double bench_time(const std::function<void()> &call);
 double bench_time_replayed(const std::function<void()> &call);
 /* By replay if the call is short enough for the launches to matter, and otherwise back to back. */
 double bench_time_on_device(const std::function<void()> &call);
+using bench_timer = double (*)(const std::function<void()> &call);
 /* A single call, with no warm-up. */
 double bench_time_once(const std::function<void()> &call);
 /* A device-to-device copy that reads and writes `bytes` in all. */
 double bench_time_copy(size_t bytes);
+
+/* Times `call(scratch, bytes)`, which as one of CUB's is first given no scratch, to learn its size.
+ * If that fails, there is no such call, and the time is 0. */
+template <class Call> double bench_time_two_phase(bench_timer timer, Call call)
+{
+    size_t bytes = 0;
+    if (call(nullptr, bytes) != cudaSuccess)
+        return 0;
+    device_array<char> scratch(bytes + 1);
+    return timer([&] { MUST(call(scratch, bytes)); });
+}
 
 template <class F> __global__ void for_each_kernel(int64_t n, F body)
 {

@@ -1,17 +1,10 @@
 /* usw_reduce, usw_select and usw_runs, beside CUB and a copy of the bytes that they must move. */
 #include <cuda_bf16.h>
 
-#include "dice.h"
 #include "reduce_peers.h"
 #include "shapes.h"
 
 enum { REDUCED_ITEMS = 200000000, COMPACTED_ITEMS = 100000000, MOST_SMALL_BITS = 20 };
-
-/* Values are the differences of these, so a sum of any stretch is known, and exact. */
-ANYWHERE int height(int64_t row, int64_t column = 0)
-{
-    return (int)(random_bits(column, row) % 16);
-}
 
 template <class T> static void fill_differences(T *values, int64_t n, int64_t columns = 1)
 {
@@ -27,7 +20,7 @@ static shape_recipe around(int64_t mean, int64_t n)
             [=](int64_t i) { return 1 + (int64_t)(random_bits(1, i) % (2 * mean - 1)); }};
 }
 
-/* `count_wrong` looks at the outputs. The peer may be NULL. */
+/* `count_wrong` looks at the outputs. */
 template <class Args>
 static void measure(const std::string &name, usw_status (*call)(usw_queue, const Args *),
                     const Args &args, cudaError_t (*peer)(void *, size_t &, const Args &),
@@ -39,12 +32,10 @@ static void measure(const std::string &name, usw_status (*call)(usw_queue, const
     result.correct = count_wrong() == 0;
     if (!bench.alone && bytes >> 24)
         result.copy = bench_time_copy(bytes);
-    if (!bench.alone && peer) {
-        size_t scratch_bytes;
-        MUST(peer(nullptr, scratch_bytes, args));
-        device_array<char> scratch(scratch_bytes);
-        result.peer = bench_time_on_device([&] { MUST(peer(scratch, scratch_bytes, args)); });
-    }
+    if (!bench.alone)
+        result.peer = bench_time_two_phase(bench_time_on_device, [&](void *scratch, size_t &size) {
+            return peer(scratch, size, args);
+        });
     bench_report(result);
 }
 
@@ -73,8 +64,7 @@ static void measure_sum(const std::string &name, const shape_recipe &recipe, usw
                                            : usw_segments{};
     size_t bytes =
         (n * sizeof(In) + count * sizeof(Out)) * columns + (args.segments.begins ? 4 * count : 0);
-    bool has_peer = columns == 1 && type == USW_F32 && cut != USW_BY_ROWS;
-    measure(name, usw_reduce, args, has_peer ? cub_reduce : nullptr, bytes, [=] {
+    measure(name, usw_reduce, args, cub_reduce, bytes, [=] {
         return sum_over_indices(count * columns, [=] __device__(int64_t i) {
             int64_t segment = i / columns, column = i % columns;
             return (int)sums[i] !=
@@ -106,12 +96,11 @@ static void measure_argmax(const std::string &name, int64_t length, usw_type typ
                             .index_type = USW_I64,
                             .local_indices = true,
                             .segments = usw_by_rows(length)};
-    measure<usw_reduce_args>(name, usw_reduce, args, nullptr,
-                             n * sizeof(T) + count * sizeof(int64_t), [=] {
-                                 return sum_over_indices(count, [=] __device__(int64_t row) {
-                                     return found[row] != (int64_t)(random_bits(2, row) % length);
-                                 });
-                             });
+    measure(name, usw_reduce, args, cub_reduce, n * sizeof(T) + count * sizeof(int64_t), [=] {
+        return sum_over_indices(count, [=] __device__(int64_t row) {
+            return found[row] != (int64_t)(random_bits(2, row) % length);
+        });
+    });
 }
 
 static void measure_reductions()
@@ -180,18 +169,17 @@ static void measure_select(const std::string &name, int64_t n, int percent, bool
                             .flags = flags,
                             .flag_type = USW_BOOL,
                             .count = count_array};
-    measure(name, usw_select, args, sizeof(T) == 4 && !in_place ? cub_select : nullptr,
-            n + (n + right) * sizeof(T), [=] {
-                if (in_place) {
-                    fill();
-                    MUST(usw_select(bench.queue, &args));
-                }
-                return sum_over_indices(right, [=] __device__(int64_t i) {
-                    uint32_t index = *(uint32_t *)(kept + i);
-                    return *count != right || index >= n || !flags[index] ||
-                           (i > 0 && index <= *(uint32_t *)(kept + i - 1));
-                });
-            });
+    measure(name, usw_select, args, cub_select, n + (n + right) * sizeof(T), [=] {
+        if (in_place) {
+            fill();
+            MUST(usw_select(bench.queue, &args));
+        }
+        return sum_over_indices(right, [=] __device__(int64_t i) {
+            uint32_t index = *(uint32_t *)(kept + i);
+            return *count != right || index >= n || !flags[index] ||
+                   (i > 0 && index <= *(uint32_t *)(kept + i - 1));
+        });
+    });
 }
 
 /* Keys are the numbers of their runs. */
@@ -242,33 +230,10 @@ struct row_of_floats {
     float column[128];
 };
 
-/* Sizes, lengths and shares that nothing was tuned on. */
-static void measure_at_random(uint64_t seed)
+int main(int argc, char **argv)
 {
-    enum { CASES = 60 };
-    for (int i = 0; i < CASES; i++) {
-        dice roll = {seed << 20 | i};
-        int64_t n = roll.log_uniform(100, COMPACTED_ITEMS), mean = roll.log_uniform(1, n);
-        std::string group = n > 1 << MOST_SMALL_BITS ? "random large" : "random small";
-        std::string size = std::to_string(n) + " in about " + std::to_string(mean);
-        int percent = roll.below(101), columns = (int)roll.log_uniform(2, 256);
-        if (i % 4 == 0)
-            measure_select<uint32_t>(group + "/select, " + std::to_string(percent) + "% of " +
-                                         std::to_string(n),
-                                     n, percent);
-        else if (i % 4 == 1)
-            measure_runs(group, size, around(mean, n));
-        else if (i % 4 == 2)
-            measure_sum<float>(group + "/sums, " + size, around(mean, n), USW_BY_OFFSETS);
-        else
-            measure_sum<float>(group + "/" + std::to_string(columns) + " columns, " + size,
-                               around(mean / columns + 1, n / columns + 1), USW_BY_OFFSETS,
-                               columns);
-    }
-}
-
-static void measure_fixed_cases()
-{
+    bench.name_width = 50;
+    bench_start(argc, argv);
     for (int bits = 10; bits <= MOST_SMALL_BITS; bits += 2) {
         int64_t n = INT64_C(1) << bits;
         std::string size = "2^" + std::to_string(bits);
@@ -287,17 +252,5 @@ static void measure_fixed_cases()
     for (int64_t mean : {1, 2, 11, 700})
         measure_runs("runs", "about " + std::to_string(mean), around(mean, COMPACTED_ITEMS));
     measure_reductions();
-}
-
-int main(int argc, char **argv)
-{
-    int64_t seed = 0;
-    bench.name_width = 50;
-    bench_start(argc, argv,
-                {{"seed", "draw cases at random, in place of the fixed ones", true, &seed}});
-    if (seed)
-        measure_at_random(seed);
-    else
-        measure_fixed_cases();
     return bench_finish();
 }

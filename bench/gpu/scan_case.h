@@ -56,12 +56,15 @@ template <class T> struct plus_step {
     }
 };
 
-inline double time_peer(cub_scan peer, cub_scan_call call)
+/* 0 if this CUB lacks the call. */
+inline double time_peer(cub_scan peer, cub_scan_call call, bench_timer timer = bench_time)
 {
-    MUST(peer(call));
-    device_array<char> scratch(call.scratch_bytes);
-    call.scratch = scratch;
-    return bench_time([&] { MUST(peer(call)); });
+    return bench_time_two_phase(timer, [&](void *scratch, size_t &bytes) {
+        call.scratch = scratch;
+        cudaError_t error = peer(call);
+        bytes = call.scratch_bytes;
+        return error;
+    });
 }
 
 inline double time_peer(cub_scan peer, const void *in, void *out, const uint32_t *keys, int64_t n)

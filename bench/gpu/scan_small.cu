@@ -8,7 +8,7 @@
 
 struct timing {
     std::string name;
-    double (*time)(const std::function<void()> &);
+    bench_timer time;
 };
 
 static const timing TIMINGS[] = {{"replayed", bench_time_on_device}, {"direct", bench_time}};
@@ -40,15 +40,8 @@ static void try_peer(const small_case &test, const timing &way, cub_scan peer, c
     cub_scan_call call = {
         nullptr,      0,           test.args.in, test.args.out, test.segment_of, (int)test.args.n,
         bench.stream, test.begins, test.count,   test.ends};
-    if (!peer || bench.alone || peer(call) == cudaErrorNotSupported)
-        return;
-    device_array<char> scratch(call.scratch_bytes);
-    call.scratch = scratch;
-    double time = way.time([&] { MUST(peer(call)); });
-    if (result.peer == 0 || time < result.peer) {
-        result.peer = time;
-        result.peer_name = name;
-    }
+    if (peer && !bench.alone)
+        result.add_peer(time_peer(peer, call, way.time), name);
 }
 
 template <class In, class Out = In, class Step = plus_step<Out>>

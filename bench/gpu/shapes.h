@@ -1,9 +1,15 @@
-/* Segments in device memory. */
+/* Segments in device memory, and values whose sums over them are known. */
 #ifndef UPSWEEP_BENCH_SHAPES_H
 #define UPSWEEP_BENCH_SHAPES_H
 
 #include "harness.h"
 #include "recipes.h"
+
+/* Values are the differences of these, so a sum of any stretch is known, and exact. */
+ANYWHERE int height(int64_t row, int64_t column = 0)
+{
+    return (int)(random_bits(column, row) % 16);
+}
 
 struct shape {
     std::vector<int32_t> host_offsets;

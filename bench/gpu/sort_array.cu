@@ -6,7 +6,7 @@
 #include "sorts.h"
 #include "workloads.h"
 
-enum { MOST_ITEMS = 1 << 26, MOST_MERGED = 1 << 21 };
+enum { MOST_ITEMS = 1 << 26 };
 
 struct array_memory {
     device_array<uint64_t> keys{MOST_ITEMS}, keys_out{MOST_ITEMS}, ordered{MOST_ITEMS};

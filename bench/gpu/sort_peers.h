@@ -69,7 +69,8 @@ template <class Key, class Value> struct sort_race {
     const void *values;
     std::vector<peer> peers;
     int key_bits = 8 * sizeof(Key); /* any above these are cleared */
-    bool output_is_joined = false;  /* the layout of the keys that the last peer left in `memory` */
+    bench_timer timer = bench_time;
+    bool output_is_joined = false; /* the layout of the keys that the last peer left in `memory` */
 
     sort_race(peer_memory &memory_, const shape &cut_, const void *values_)
         : memory(memory_), cut(cut_), values(values_)
@@ -149,7 +150,9 @@ template <class Key, class Value> struct sort_race {
         for (peer &runner : peers) {
             if (runner.time > CONTENDING * best + NOISE_US)
                 continue;
-            runner.time = bench_time(call_of(runner, cut));
+            bool waits =
+                runner.sort == cub_segmented_sort<Key, Value> && cut.count > MOST_CAPTURED_SEGMENTS;
+            runner.time = (waits ? bench_time : timer)(call_of(runner, cut));
             output_is_joined = runner.joins;
             if (runner.time < winner.time)
                 winner = runner;

@@ -5,8 +5,6 @@
 
 enum {
     MOST_ITEMS = 1 << 20,
-    /* With more segments DeviceSegmentedSort waits for the host, so it is timed by direct calls. */
-    MOST_CAPTURED_SEGMENTS = 300,
     SCRATCH_BYTES = 64 << 20,
 };
 

@@ -1,10 +1,9 @@
-/* usw_top_k, beside CUB's top-k calls or, for a shape that those are not compiled for, beside a
- * whole sort. The column for a copy holds the time of one read. */
+/* usw_top_k, beside CUB's top-k calls or, for keys or segments that those are not compiled for,
+ * beside a whole sort. The column for a copy holds the time of one read. */
 #include <cuda_bf16.h>
 
 #include <upsweep/math.h>
 
-#include "dice.h"
 #include "shapes.h"
 #include "top_k_peers.h"
 
@@ -143,9 +142,10 @@ static void measure(const std::string &name, const shape_recipe &recipe, usw_cut
     result.correct = is_right<T>(args, offsets, count);
     if (!bench.alone) {
         result.copy = time_one_read(keys, n * sizeof(T));
-        peer_time peer = cut == USW_BY_ROWS && type == USW_F32 ? time_cub_top_k(args) : peer_time{};
-        result.peer = peer.time > 0 ? peer.time : time_sort<T>(args);
-        result.peer_name = peer.time > 0 ? peer.name : "Upsweep's sort";
+        if (cut == USW_BY_ROWS && type == USW_F32)
+            race_cub_top_k(args, bench_time_on_device, result);
+        if (result.peer == 0)
+            result.add_peer(time_sort<T>(args), "Upsweep's sort");
     }
     bench_report(result);
 }
@@ -157,30 +157,6 @@ static void measure_rows(const std::string &group, rows_shape shape, key_kind ki
     std::string name = group + "/" + std::to_string(shape.rows) + "x" +
                        std::to_string(shape.length) + ", k=" + std::to_string(shape.k);
     measure<T>(name, equal_rows(shape.length, shape.rows * shape.length), cut, shape.k, kind, type);
-}
-
-/* Shapes, counts and keys that nothing was tuned on. */
-static void measure_at_random(uint64_t seed)
-{
-    enum { CASES = 60 };
-    for (int i = 0; i < CASES; i++) {
-        dice roll = {seed << 20 | i};
-        int64_t n = roll.log_uniform(10000, 1 << 26), length = roll.log_uniform(8, n);
-        int64_t k = roll.log_uniform(1, usw_min(length, 10000));
-        key_kind kind = roll.one_in(2) ? NORMAL : (key_kind)roll.below(KEY_KINDS);
-        shape_recipe recipe = equal_rows(length, n);
-        bool is_ragged = roll.one_in(3), is_half = roll.one_in(4);
-        if (is_ragged)
-            recipe = {"", n, 0, [=](int64_t at) { return random_bits(1, at) % (2 * length); }};
-        std::string name = "random/" + std::to_string(n / length) + (is_ragged ? "x about " : "x") +
-                           std::to_string(length) + ", k=" + std::to_string(k) + ", " +
-                           KIND_NAMES[kind] + (is_half ? " bf16" : "");
-        usw_cut cut = is_ragged ? USW_BY_OFFSETS : USW_BY_ROWS;
-        if (is_half)
-            measure<__nv_bfloat16>(name, recipe, cut, k, kind, USW_BF16);
-        else
-            measure<float>(name, recipe, cut, k, kind);
-    }
 }
 
 static void report_worst_keys()
@@ -203,8 +179,10 @@ static void report_worst_keys()
                worst_name.c_str());
 }
 
-static void measure_fixed_cases()
+int main(int argc, char **argv)
 {
+    bench.name_width = 50;
+    bench_start(argc, argv);
     for (int kind = 0; kind < KEY_KINDS; kind++)
         for (rows_shape shape : SHAPES)
             measure_rows(KIND_NAMES[kind], shape, (key_kind)kind);
@@ -229,17 +207,5 @@ static void measure_fixed_cases()
         if (recipe.row_length == 0)
             measure<float>("ragged/" + recipe.name + ", k=10", recipe, USW_BY_OFFSETS, 10);
     report_worst_keys();
-}
-
-int main(int argc, char **argv)
-{
-    int64_t seed = 0;
-    bench.name_width = 50;
-    bench_start(argc, argv,
-                {{"seed", "draw cases at random, in place of the fixed ones", true, &seed}});
-    if (seed)
-        measure_at_random(seed);
-    else
-        measure_fixed_cases();
     return bench_finish();
 }

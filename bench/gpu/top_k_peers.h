@@ -5,12 +5,8 @@
 
 #include "harness.h"
 
-struct peer_time {
-    double time; /* 0 if this CUB has no call for the shape */
-    const char *name;
-};
-
-/* The faster of DeviceTopK and DeviceBatchedTopK. The second is compiled for each shape. */
-peer_time time_cub_top_k(const usw_top_k_args &args);
+/* Adds DeviceTopK and DeviceBatchedTopK to the result's peers, if this CUB has them. The second is
+ * compiled for bounds on the length, and for a few shapes exactly. */
+void race_cub_top_k(const usw_top_k_args &args, bench_timer timer, bench_result &result);
 
 #endif

@@ -10,14 +10,6 @@
 #include "cases.h"
 #include "harness.h"
 
-struct sweep_result : bench_result {
-    size_t scratch_bytes;
-};
-
-/* These leave the name empty, and throw if the library refuses the call or fails. */
-sweep_result run(const scan_spec &spec);
-sweep_result run(const sort_spec &spec);
-
 /* `value` as an integer of that type holds it. */
 ANYWHERE int64_t wrapped(int64_t value, usw_type type)
 {

@@ -2,7 +2,7 @@
 
 layout::layout(const cut_spec &spec)
     : cut(recipe_of(spec)), within{cut.offsets, cut.segment_of, spec.live ? spec.live : spec.n,
-                                   spec.gaps}
+                                   spec.gaps,   cut.count,      spec.shuffled}
 {
     fill(spec);
 }
@@ -28,12 +28,10 @@ void layout::fill(const cut_spec &spec)
         bytes_read = 2 * (count + 1) * word;
     } else if (spec.cut == USW_BY_RANGES) {
         items begins = store.take(spec.type, count), ends = store.take(spec.type, count);
-        /* A prime above any count visits each segment once. */
-        int64_t stride = spec.shuffled ? 2654435761 : 1;
         bounds unclipped = {on.offsets, on.segment_of, spec.n, on.gaps};
         for_each_index(count, [=] __device__(int64_t i) {
-            begins.set(i, unclipped.begin(i * stride % count));
-            ends.set(i, unclipped.end(i * stride % count));
+            begins.set(on.slot_of(i), unclipped.begin(i));
+            ends.set(on.slot_of(i), unclipped.end(i));
         });
         segments = usw_by_ranges(begins.at, ends.at, spec.type, count);
         bytes_read = 4 * count * word;

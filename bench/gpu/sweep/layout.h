@@ -13,7 +13,14 @@ struct bounds {
     const uint32_t *segment_of;
     int64_t live;
     bool gaps; /* each segment loses its last quarter */
+    int64_t count;
+    bool shuffled;
 
+    /* Where a segment stands among the call's. A prime above any count gives each place once. */
+    __device__ int64_t slot_of(int64_t segment) const
+    {
+        return shuffled ? segment * 2654435761 % count : segment;
+    }
     __device__ int64_t begin(int64_t segment) const
     {
         return offsets[segment];

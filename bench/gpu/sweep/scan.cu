@@ -1,9 +1,13 @@
-/* One scan of the sweep, timed and checked. */
+/* One scan or reduction of the sweep, timed and checked. */
 #include "calls.h"
 #include "layout.h"
+#include "reduce_peers.h"
 #include "scan_case.h"
 
 static const int64_t INIT = 1;
+
+/* DeviceSegmentedScan gives each segment a block, so it crawls beyond these. */
+enum { MOST_PEER_SEGMENTS = 1 << 18, LONGEST_PEER_MEAN = 1 << 19 };
 
 struct swept_arrays {
     items in, out, inits, totals, decay;
@@ -48,7 +52,7 @@ static bool is_right(const scan_spec &spec, swept_arrays arrays, bounds within)
                bool top = row == within.begin(segment), bottom = row == within.end(segment) - 1;
                bool first = spec.reverse ? bottom : top, last = spec.reverse ? top : bottom;
                int64_t earlier = spec.reverse ? i + spec.columns : i - spec.columns;
-               int64_t slot = segment * spec.columns + i % spec.columns,
+               int64_t slot = within.slot_of(segment) * spec.columns + i % spec.columns,
                        before = spec.init ? INIT : 0;
                if (!first && spec.exclusive)
                    before = step(spec, arrays, arrays.out.get(earlier), earlier);
@@ -66,35 +70,28 @@ static bool is_right(const scan_spec &spec, swept_arrays arrays, bounds within)
 /* Signs, a minimum for a maximum, and exclusive for inclusive make no odds to CUB's time. */
 static cub_scan peer_of(const scan_spec &spec)
 {
-    enum form { SUM, EXTREME, BY_KEY, BY_WIDE_KEY, TOTALS };
+    enum form { SUM, EXTREME, BY_KEY, BY_WIDE_KEY };
     static const struct {
         usw_type in, out;
-        cub_scan of[TOTALS + 1];
-    } PEERS[] = {
-        {USW_U8, USW_U8, {cub_sum<uint8_t, uint8_t>}},
-        {USW_U16, USW_U16, {cub_sum<uint16_t, uint16_t>}},
-        {USW_U8, USW_U64, {cub_sum<uint8_t, uint64_t>}},
-        {USW_U32, USW_U64, {cub_sum<uint32_t, uint64_t>}},
-        {USW_U32,
-         USW_U32,
-         {cub_sum<uint32_t, uint32_t>, cub_max<uint32_t>, cub_sum_by_key<uint32_t>,
-          cub_sum_by_key<uint32_t, uint64_t>, cub_totals<uint32_t>}},
-        {USW_U64,
-         USW_U64,
-         {cub_sum<uint64_t, uint64_t>, cub_max<uint64_t>, cub_sum_by_key<uint64_t>, nullptr,
-          cub_totals<uint64_t>}},
-        {USW_F32,
-         USW_F32,
-         {cub_sum<float, float>, cub_max<float>, cub_sum_by_key<float>,
-          cub_sum_by_key<float, uint64_t>, cub_totals<float>}},
-        {USW_F64,
-         USW_F64,
-         {cub_sum<double, double>, nullptr, cub_sum_by_key<double>, nullptr, cub_totals<double>}}};
+        cub_scan of[BY_WIDE_KEY + 1];
+    } PEERS[] = {{USW_U8, USW_U8, {cub_sum<uint8_t, uint8_t>}},
+                 {USW_U16, USW_U16, {cub_sum<uint16_t, uint16_t>}},
+                 {USW_U8, USW_U64, {cub_sum<uint8_t, uint64_t>}},
+                 {USW_U32, USW_U64, {cub_sum<uint32_t, uint64_t>}},
+                 {USW_U32,
+                  USW_U32,
+                  {cub_sum<uint32_t, uint32_t>, cub_max<uint32_t>, cub_sum_by_key<uint32_t>,
+                   cub_sum_by_key<uint32_t, uint64_t>}},
+                 {USW_U64,
+                  USW_U64,
+                  {cub_sum<uint64_t, uint64_t>, cub_max<uint64_t>, cub_sum_by_key<uint64_t>}},
+                 {USW_F32,
+                  USW_F32,
+                  {cub_sum<float, float>, cub_max<float>, cub_sum_by_key<float>,
+                   cub_sum_by_key<float, uint64_t>}},
+                 {USW_F64, USW_F64, {cub_sum<double, double>, nullptr, cub_sum_by_key<double>}}};
     int key_bytes = spec.cut == USW_BY_KEYS ? bytes_of(spec.type) : 4;
-    form wanted = spec.totals_alone       ? TOTALS
-                  : spec.cut == USW_WHOLE ? SUM
-                  : key_bytes == 4        ? BY_KEY
-                                          : BY_WIDE_KEY;
+    form wanted = spec.cut == USW_WHOLE ? SUM : key_bytes == 4 ? BY_KEY : BY_WIDE_KEY;
     if (spec.reverse || spec.decay || spec.columns > 1 || spec.gaps || spec.live || key_bytes < 4 ||
         (spec.op != USW_SUM && wanted != SUM))
         return nullptr;
@@ -107,21 +104,41 @@ static cub_scan peer_of(const scan_spec &spec)
     return nullptr;
 }
 
-static void time_cub(const scan_spec &spec, const usw_scan_args &args, const layout &on,
-                     bench_result &result)
+/* CUB has no `inits`, so it is spared them, and `totals` too. Ranges are given to it in order. */
+static void race_scans(const scan_spec &spec, const usw_scan_args &args, const layout &on,
+                       bench_result &result)
 {
     cub_scan peer = peer_of(spec);
     if (!peer || bench.alone)
         return;
-    bool whole = spec.cut == USW_WHOLE;
-    cub_scan_call call = {nullptr, 0, args.in, spec.totals_alone ? args.totals : args.out};
+    cub_scan_call call = {nullptr, 0, args.in, args.out};
     call.keys = spec.cut == USW_BY_KEYS ? on.segments.keys : on.cut.segment_of.at;
     call.n = (int)spec.n;
     call.stream = bench.stream;
-    call.offsets = whole ? nullptr : on.cut.offsets.at;
+    call.offsets = on.cut.offsets;
+    call.ends = call.offsets + 1;
     call.count = (int)on.cut.count;
-    result.peer = time_peer(peer, call);
-    result.peer_name = spec.totals_alone ? "CUB's reduce" : whole ? "CUB" : "CUB by key";
+    result.add_peer(time_peer(peer, call, timer_of(spec)),
+                    spec.cut == USW_WHOLE ? "CUB" : "CUB by key");
+    if (spec.cut == USW_WHOLE || spec.cut == USW_BY_KEYS || call.count > MOST_PEER_SEGMENTS ||
+        spec.mean > LONGEST_PEER_MEAN)
+        return;
+    peer = bytes_of(spec.in_type) == 4 ? cub_segmented_sum<float> : cub_segmented_sum<uint64_t>;
+    result.add_peer(time_peer(peer, call, timer_of(spec)), "DeviceSegmentedScan");
+}
+
+static void race_reductions(const scan_spec &spec, usw_reduce_args args, const layout &on,
+                            bench_result &result)
+{
+    if (spec.gaps || spec.decay || spec.reverse)
+        return;
+    item_store store;
+    args.out = store.take(USW_U64, on.cut.count).at;
+    if (spec.cut == USW_BY_ROWS)
+        race(cub_reduce, args, spec, result);
+    if (spec.cut != USW_WHOLE)
+        args.segments = on.cut.by_offsets();
+    race(cub_reduce, args, spec, result);
 }
 
 static usw_scan_args arguments(const scan_spec &spec, const swept_arrays &arrays, const layout &on)
@@ -145,10 +162,18 @@ static usw_scan_args arguments(const scan_spec &spec, const swept_arrays &arrays
     return args;
 }
 
-sweep_result run(const scan_spec &spec)
+static usw_reduce_args reduction_of(const usw_scan_args &scan)
 {
-    layout on(spec);
-    item_store store;
+    usw_reduce_args args = {scan.in, scan.totals, scan.n, scan.type, scan.out_type, scan.op};
+    args.init = scan.init;
+    args.columns = scan.columns;
+    args.segments = scan.segments;
+    args.live = scan.live;
+    return args;
+}
+
+static swept_arrays make_arrays(const scan_spec &spec, const layout &on, item_store &store)
+{
     int64_t values = spec.n * spec.columns, slots = on.cut.count * spec.columns;
     swept_arrays arrays = {store.take(spec.in_type, values, spec.in_skew),
                            store.take(spec.out_type, values + spec.as_offsets, spec.out_skew),
@@ -156,48 +181,101 @@ sweep_result run(const scan_spec &spec)
                            store.take(spec.out_type, spec.totals * slots),
                            store.take(spec.out_type, spec.decay * values, spec.in_skew)};
     fill(spec, arrays, on.cut.count);
-    size_t in_bytes = bytes_of(spec.in_type), out_bytes = bytes_of(spec.out_type);
+    return arrays;
+}
+
+/* The check derives totals from the running values. */
+static void add_running_values(usw_scan_args args, const swept_arrays &arrays)
+{
+    args.out = arrays.out.at;
+    args.totals = nullptr;
+    or_throw(usw_scan(bench.queue, args));
+}
+
+static size_t bytes_moved(const scan_spec &spec, const layout &on)
+{
+    size_t out_bytes = bytes_of(spec.out_type);
+    size_t per_value = bytes_of(spec.in_type) + (!spec.totals_alone + spec.decay) * out_bytes;
+    return spec.columns *
+               (on.covered * per_value + (spec.inits + spec.totals) * on.cut.count * out_bytes) +
+           on.bytes_read;
+}
+
+bench_result run(const scan_spec &spec)
+{
+    layout on(spec);
+    item_store store;
+    swept_arrays arrays = make_arrays(spec, on, store);
     auto reset = [&] {
         if (spec.in_place)
-            MUST(cudaMemcpyAsync(arrays.out.at, arrays.in.at, values * in_bytes,
+            MUST(cudaMemcpyAsync(arrays.out.at, arrays.in.at,
+                                 spec.n * spec.columns * bytes_of(spec.in_type),
                                  cudaMemcpyDeviceToDevice, bench.stream));
     };
 
-    sweep_result result = {};
     usw_scan_args args = arguments(spec, arrays, on);
-    std::function<void()> call = call_through(spec.through, args, store);
-    or_throw(usw_scan_scratch(bench.queue, args, &result.scratch_bytes));
+    work call = call_of(spec, args, store);
     if (spec.as_offsets) {
-        auto tallies = (int64_t *)store.take(USW_I64, 2 * spec.tallies).at;
-        usw_offsets_args counts = {args.in,
-                                   args.out,
-                                   args.n,
-                                   args.type,
-                                   args.out_type,
-                                   tallies,
-                                   tallies ? tallies + 1 : nullptr,
-                                   args.live};
-        call = [=] { or_throw(usw_offsets(bench.queue, counts)); };
-        arrays.totals = {spec.out_type, (char *)args.out + on.covered * out_bytes};
+        usw_offsets_args counts = counts_of(args);
+        counts.total = (int64_t *)store.take(USW_I64, spec.tallies).at;
+        counts.nonzero = (int64_t *)store.take(USW_I64, spec.tallies).at;
+        counts.live = args.live;
+        call = call_of(spec, counts, store);
+        arrays.totals = {spec.out_type, (char *)args.out + on.covered * bytes_of(spec.out_type)};
     }
     reset();
     call();
-    if (spec.totals_alone) {
-        /* The check derives the totals from the running values. */
-        usw_scan_args running = args;
-        running.out = arrays.out.at;
-        running.totals = nullptr;
-        or_throw(usw_scan(bench.queue, running));
-    }
+    if (spec.totals_alone)
+        add_running_values(args, arrays);
     or_throw(usw_sync(bench.queue));
+    bench_result result = {};
     result.correct = is_right(spec, arrays, on.within);
-
-    result.ours = bench_time(call);
-    or_throw(usw_sync(bench.queue));
+    result.ours = time_ours(spec, call);
     reset();
-    time_cub(spec, args, on, result);
-    size_t per_value = in_bytes + (!spec.totals_alone + spec.decay) * out_bytes;
-    result.copy = bench_time_copy(on.covered * spec.columns * per_value + on.bytes_read +
-                                  (spec.inits + spec.totals) * slots * out_bytes);
+    if (spec.totals_alone)
+        race_reductions(spec, reduction_of(args), on, result);
+    else
+        race_scans(spec, args, on, result);
+    result.copy = bench_time_copy(bytes_moved(spec, on));
+    return result;
+}
+
+/* The first extreme is where the running value reaches the total. */
+static bool are_indices_right(const scan_spec &spec, swept_arrays arrays, items indices,
+                              const layout &on)
+{
+    bounds within = on.within;
+    return 0 == sum_over_indices(on.cut.count * spec.columns, [=] __device__(int64_t at) {
+               int64_t segment = at / spec.columns,
+                       slot = within.slot_of(segment) * spec.columns + at % spec.columns;
+               int64_t row = indices.get(slot);
+               int64_t begin = within.begin(segment), end = within.end(segment),
+                       i = row * spec.columns + slot % spec.columns;
+               if (begin >= end)
+                   return row != -1;
+               return row < begin || row >= end || arrays.out.get(i) != arrays.totals.get(slot) ||
+                      (row > begin && arrays.out.get(i - spec.columns) == arrays.out.get(i));
+           });
+}
+
+bench_result run(const reduce_spec &spec)
+{
+    layout on(spec);
+    item_store store;
+    swept_arrays arrays = make_arrays(spec, on, store);
+    int64_t slots = on.cut.count * spec.columns;
+    items indices = store.take(spec.index_type, slots);
+    usw_scan_args scan = arguments(spec, arrays, on);
+    usw_reduce_args args = reduction_of(scan);
+    args.indices_out = indices.at;
+    args.index_type = indices.type;
+
+    bench_result result = {};
+    result.ours = time_ours(spec, call_of(spec, args, store));
+    add_running_values(scan, arrays);
+    result.correct = is_right(spec, arrays, on.within) &&
+                     (!indices.at || are_indices_right(spec, arrays, indices, on));
+    race_reductions(spec, args, on, result);
+    result.copy = bench_time_copy(bytes_moved(spec, on) + slots * bytes_of(indices.type));
     return result;
 }

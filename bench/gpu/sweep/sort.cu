@@ -1,5 +1,6 @@
 /* One sort of the sweep, timed and checked. */
 #include "calls.h"
+#include "keys.h"
 #include "layout.h"
 #include "sort_peers.h"
 
@@ -7,26 +8,6 @@ struct sort_arrays {
     items keys, keys_out, indices;
     items values, values_out; /* as bytes */
 };
-
-/* A narrow key is the end of a 32-bit one that shows its kind. A real one is a fraction, and never
- * NaN or -0, so it orders as its bits do. */
-static __device__ void set_key(const sort_spec &spec, items keys, int64_t i)
-{
-    int bits = 8 * bytes_of(keys.type);
-    bool ramp = spec.kind == SORTED || spec.kind == REVERSED;
-    uint64_t word = bits == 64 ? make_key<uint64_t>(spec.kind, i, spec.n)
-                               : make_key<uint32_t>(spec.kind, i, spec.n);
-    if (spec.kind == NORMAL) {
-        double real = random_normal(5, i);
-        keys.set_float(i, fabs(real) < 1e-6 ? 1e-6 : real);
-    } else if (is_float(keys.type)) {
-        keys.set_float(i, (double)word * (bits == 64 ? 0x1p-64 : 0x1p-32));
-    } else {
-        if (bits < 32 && (ramp || spec.kind == LOG_UNIFORM))
-            word >>= 32 - bits;
-        keys.set(i, word ^ (uint64_t)(ramp && is_signed_integer(keys.type)) << (bits - 1));
-    }
-}
 
 static void fill(const sort_spec &spec, sort_arrays arrays)
 {
@@ -85,40 +66,81 @@ static void fill_peer_input(const sort_spec &spec, items keys, items ranks, item
     });
 }
 
-template <class Key, class Value>
-static void race_cub(const sort_spec &spec, items keys, const shape &cut, peer_memory &memory,
-                     bench_result &result)
-{
+/* What CUB sorts. To it, indices are values. */
+struct peer_arrays {
     item_store store;
-    items ranks = store.take(sizeof(Key) == 8   ? USW_U64
-                             : sizeof(Key) == 4 ? USW_U32
-                                                : USW_U16,
-                             spec.n);
-    items values = store.take(sizeof(Value) == 8 ? USW_U64 : USW_U32, spec.n);
-    fill_peer_input(spec, keys, ranks, values);
-    sort_race<Key, Value> race(memory, cut, values.at);
-    race.key_bits = compared_bits(spec);
-    auto best = race.run((const Key *)ranks.at, UNIFORM);
-    result.peer = best.time;
-    result.peer_name = best.name;
+    int value_bytes;
+    items ranks, values;
+
+    peer_arrays(const sort_spec &spec, items keys)
+        : value_bytes(spec.value_bytes + bytes_of(spec.index_type)),
+          ranks(take_words(bytes_of(keys.type), spec.n)), values(take_words(value_bytes, spec.n))
+    {
+        fill_peer_input(spec, keys, ranks, values);
+    }
+    items take_words(int bytes, int64_t n)
+    {
+        return store.take(bytes == 8 ? USW_U64 : bytes == 2 ? USW_U16 : USW_U32, n);
+    }
+};
+
+using cub_sort = cudaError_t (*)(cub_sort_call &);
+
+static double time_whole(cub_sort sort, const sort_spec &spec, const peer_arrays &in,
+                         const peer_memory &memory)
+{
+    cub_sort_call call = {memory.scratch,  memory.scratch_bytes, in.ranks.at, in.values.at,
+                          memory.keys_out, memory.values_out,    (int)spec.n};
+    call.end_bit = compared_bits(spec);
+    call.stream = bench.stream;
+    return sort ? timer_of(spec)([&] { MUST(sort(call)); }) : 0;
 }
 
-/* To CUB, indices are values. */
-static void time_cub(const sort_spec &spec, items keys, const shape &cut, bench_result &result)
+template <class Key, class Value>
+static void race_segmented(const sort_spec &spec, const peer_arrays &in, const shape &cut,
+                           peer_memory &memory, bench_result &result)
 {
+    sort_race<Key, Value> race(memory, cut, in.values.at);
+    race.key_bits = compared_bits(spec);
+    race.timer = timer_of(spec);
+    auto best = race.run((const Key *)in.ranks.at, UNIFORM);
+    result.add_peer(best.time, best.name);
+}
+
+static void race_sorts(const sort_spec &spec, items keys, const shape &cut, bench_result &result)
+{
+    using u16 = uint16_t;
+    using u32 = uint32_t;
+    using u64 = uint64_t;
     static const struct {
         int key_bytes, value_bytes;
-        void (*race)(const sort_spec &, items, const shape &, peer_memory &, bench_result &);
-    } PEERS[] = {{2, 4, race_cub<uint16_t, uint32_t>}, {4, 0, race_cub<uint32_t, no_value>},
-                 {4, 4, race_cub<uint32_t, uint32_t>}, {4, 8, race_cub<uint32_t, uint64_t>},
-                 {8, 0, race_cub<uint64_t, no_value>}, {8, 8, race_cub<uint64_t, uint64_t>}};
+        cub_sort radix, merge;
+        decltype(&race_segmented<u32, u32>) segmented;
+    } PEERS[] = {
+        {2, 4, cub_radix_sort<u16, u32>, nullptr, race_segmented<u16, u32>},
+        {4, 0, cub_radix_sort<u32, no_value>, cub_merge_sort<u32, no_value>,
+         race_segmented<u32, no_value>},
+        {4, 4, cub_radix_sort<u32, u32>, cub_merge_sort<u32, u32>, race_segmented<u32, u32>},
+        {4, 8, cub_radix_sort<u32, u64>, nullptr, race_segmented<u32, u64>},
+        {8, 0, cub_radix_sort<u64, no_value>, cub_merge_sort<u64, no_value>,
+         race_segmented<u64, no_value>},
+        {8, 4, cub_radix_sort<u64, u32>, cub_merge_sort<u64, u32>, nullptr},
+        {8, 8, cub_radix_sort<u64, u64>, nullptr, race_segmented<u64, u64>}};
     if (bench.alone || spec.gaps || spec.live)
         return;
     static peer_memory memory;
-    for (const auto &peer : PEERS)
-        if (peer.key_bytes == bytes_of(spec.key_type) &&
-            peer.value_bytes == spec.value_bytes + bytes_of(spec.index_type))
-            peer.race(spec, keys, cut, memory, result);
+    peer_arrays in(spec, keys);
+    for (const auto &peer : PEERS) {
+        if (peer.key_bytes != bytes_of(spec.key_type) || peer.value_bytes != in.value_bytes)
+            continue;
+        if (cut.count == 1) {
+            result.add_peer(time_whole(peer.radix, spec, in, memory), "DeviceRadixSort");
+            if (spec.n <= MOST_MERGED)
+                result.add_peer(time_whole(peer.merge, spec, in, memory), "DeviceMergeSort");
+        } else if (peer.segmented) {
+            peer.segmented(spec, in, cut, memory, result);
+        }
+    }
 }
 
 static usw_sort_args arguments(const sort_spec &spec, const sort_arrays &arrays, const layout &on)
@@ -137,7 +159,7 @@ static usw_sort_args arguments(const sort_spec &spec, const sort_arrays &arrays,
     return args;
 }
 
-sweep_result run(const sort_spec &spec)
+bench_result run(const sort_spec &spec)
 {
     layout on(spec);
     item_store store;
@@ -149,10 +171,9 @@ sweep_result run(const sort_spec &spec)
                           store.take(USW_U8, spec.n * size, spec.out_skew * size)};
     fill(spec, arrays);
 
-    sweep_result result = {};
+    bench_result result = {};
     usw_sort_args args = arguments(spec, arrays, on);
-    or_throw(usw_sort_scratch(bench.queue, args, &result.scratch_bytes));
-    std::function<void()> call = call_through(spec.through, args, store);
+    work call = call_of(spec, args, store);
     call();
 
     sort_arrays order = {arrays.keys, {}, store.take(USW_I32, spec.n)};
@@ -163,9 +184,8 @@ sweep_result run(const sort_spec &spec)
     or_throw(usw_sync(bench.queue));
     result.correct = is_right(spec, arrays, order.indices, on.within);
 
-    result.ours = bench_time(call);
-    or_throw(usw_sync(bench.queue));
-    time_cub(spec, arrays.keys, on.cut, result);
+    result.ours = time_ours(spec, call);
+    race_sorts(spec, arrays.keys, on.cut, result);
     size_t per_item =
         bytes_of(spec.key_type) * (spec.no_keys_out ? 1 : 2) + 2 * size + bytes_of(spec.index_type);
     result.copy = bench_time_copy(on.covered * per_item + on.bytes_read);
