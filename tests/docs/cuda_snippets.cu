@@ -25,6 +25,22 @@ template <class T> static bool holds(const T *array, std::initializer_list<T> it
     return std::equal(items.begin(), items.end(), array);
 }
 
+#include "docs_README_1_definitions.inc"
+
+#include "docs_README_1.inc"
+
+static void switch_project()
+{
+    float *in = array_of<float>({3, 1, 4, 2}), *out = array_of<float>({9, 9, 9, 9});
+    size_t temp_bytes;
+    void *temp;
+    CUDA(myproject::sort(nullptr, temp_bytes, in, out, n));
+    CUDA(cudaMalloc(&temp, temp_bytes));
+    CUDA(myproject::sort(temp, temp_bytes, in, out, n));
+    CUDA(cudaDeviceSynchronize());
+    CHECK(holds<float>(out, {1, 2, 3, 4}));
+}
+
 static void capture()
 {
     int *counts = array_of({2, 0, 3, 1}), *starts = array_of({9, 9, 9, 9});
@@ -68,6 +84,7 @@ int main()
     if (!usw_describe().has_gpu)
         return SKIPPED;
     CUDA(cudaStreamCreate(&stream));
+    switch_project();
     capture();
     migrate();
     step();

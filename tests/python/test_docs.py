@@ -1,4 +1,4 @@
-"""Runs the examples in the docstrings and the manual."""
+"""Runs the examples in the docstrings and the manual, and follows the manual's links."""
 
 import doctest
 import inspect
@@ -13,6 +13,7 @@ from places import open_place
 import upsweep
 
 ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("tests/*/README.md")])
 
 
 @pytest.mark.parametrize("name", [None, *upsweep.__all__])
@@ -25,7 +26,7 @@ def test_docstring(name):
 
 def snippets():
     """One that starts with the comment "On a GPU" needs PyTorch with CUDA."""
-    for page in (ROOT / "README.md", ROOT / "docs/python.md", ROOT / "docs/frameworks.md"):
+    for page in PAGES:
         for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S)):
             place = next((f"{name}_cpu" for name in ("torch", "jax") if name in code), "numpy")
             place = "torch_gpu" if code.startswith("# On a GPU") else place
@@ -39,6 +40,24 @@ def test_manual(needs, code):
         pytest.skip("PyTorch 2.4 cannot do it")
     assert "assert" in code
     exec(code, {"upsweep": upsweep})
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 @pytest.mark.places("torch_cpu", "torch_gpu")
