@@ -13,8 +13,7 @@ option(UPSWEEP_PYTHON "Build the Python package" OFF)
 option(UPSWEEP_BENCH "Build the benchmarks" OFF)
 option(UPSWEEP_CUB_TESTS "Build the tests that compare with CUB, which need a GPU to run" OFF)
 option(UPSWEEP_WERROR "Treat warnings as errors" OFF)
-set(UPSWEEP_CUDA_ARCHITECTURES "80;86;90;100;120" CACHE STRING
-    "Chips to build kernels for, oldest first; the first and the last also get PTX")
+include(cmake/chips.cmake)
 set(UPSWEEP_CUB "" CACHE PATH
     "A folder that holds cub/, for the benchmarks and tests to use in place of the toolkit's")
 set(UPSWEEP_MATRICES ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH

@@ -29,15 +29,14 @@ endfunction()
 
 function(upsweep_build_fatbin name source)
     set(targets "")
-    # The driver compiles PTX for chips that have no image: the newest for later chips, and the
-    # oldest for those in between, such as Jetson's.
-    list(GET UPSWEEP_CUDA_ARCHITECTURES 0 -1 with_ptx)
+    # The driver compiles the oldest chip's PTX for any that has no image, such as Jetson's.
+    list(GET UPSWEEP_CUDA_ARCHITECTURES 0 oldest)
     foreach(chip IN LISTS UPSWEEP_CUDA_ARCHITECTURES)
         string(REGEX MATCH "^[0-9]+" number ${chip})
         if(NOT chip MATCHES "-virtual$")
             list(APPEND targets -gencode=arch=compute_${number},code=sm_${number})
         endif()
-        if(chip MATCHES "-virtual$" OR chip IN_LIST with_ptx)
+        if(chip MATCHES "-virtual$" OR chip STREQUAL oldest)
             list(APPEND targets -gencode=arch=compute_${number},code=compute_${number})
         endif()
     endforeach()

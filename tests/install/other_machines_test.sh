@@ -20,13 +20,27 @@ cp glibc/math.h glibc/cmath
 sed -i 's/<math.h>/<cmath>/' glibc/cmath
 
 export NVCC_APPEND_FLAGS="-I$work/glibc --compress-mode=none"
-"$CMAKE" -S "$source" -B out -DUPSWEEP_TESTS=OFF -DUPSWEEP_MPI=OFF -DCMAKE_BUILD_TYPE=None \
-         -DUPSWEEP_KERNELS='scan.*U32.*SUM.*WHOLE' "$@"
-"$CMAKE" --build out --parallel 2 --target particles_step
-cat out/src/cuda/*.fatbin >image
 
-# Orin and Thor run the first, and chips to come the second.
-grep -aq '^\.target sm_80' image
-grep -aq '^\.target sm_120' image
+# usage: build_beside CAPABILITY [CMAKE_OPTION...]; the machine seems to have a GPU of that capability
+build_beside() {
+    printf '#!/bin/sh\necho %s\n' "$1" >nvidia-smi
+    chmod +x nvidia-smi
+    shift
+    rm -rf out
+    PATH=$work:$PATH "$CMAKE" -S "$source" -B out -DUPSWEEP_TESTS=OFF -DUPSWEEP_MPI=OFF \
+        -DCMAKE_BUILD_TYPE=None -DUPSWEEP_KERNELS='scan.cu.*U32.*SUM.*WHOLE$' "$@"
+    "$CMAKE" --build out --parallel 2 --target particles_step
+    cat out/src/cuda/*.fatbin >image
+    # Orin runs this.
+    grep -aq '^\.target sm_80' image
+}
+
+build_beside 8.6 "$@"
+# Blackwell, Thor and chips to come run this.
+grep -aq '^\.target sm_100' image
+grep -aq 'cp.async.bulk.shared::cta' image
+
+build_beside 12.0 "$@"
+grep -aq -- '-arch sm_120' image
 # For this import an RTX 50 card's driver reserves gigabytes.
 [ "$(grep -ac __cuda_syscall_cp_async_bulk image)" = 0 ]

@@ -55,10 +55,11 @@ DEVICE void copy_async_to(shared_address to, const void *from, int bytes)
     copy_async(shared_pointer(to), from, bytes);
 }
 
-/* For the bits of two finite, positive doubles. Chips with fast doubles need one instruction. */
+/* For the bits of two finite, positive doubles. Hopper needs one instruction. The code for other
+ * generations also runs on chips whose doubles are slow. */
 DEVICE bool less_as_doubles(uint64_t a, uint64_t b)
 {
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#if __CUDA_ARCH__ == 900
     return __longlong_as_double((long long)a) < __longlong_as_double((long long)b);
 #else
     return a < b;
