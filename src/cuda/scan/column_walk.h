@@ -95,8 +95,8 @@ DEVICE void walk_rows(const scan_args *args, column_walk *down, int columns, int
 /* As in a tile, each common widening has a loop of its own. */
 DEVICE void walk_made_values(const scan_args *args, column_walk *down, int batch)
 {
-#define IF_WIDENS(name, ...)                                                                       \
-    if (widens_from(args, VALUES_PLANE, name))                                                     \
+#define IF_WIDENS(name, c_type, text, kind, detail)                                                \
+    if (MAY_WIDEN(c_type, kind) && widens_from(args, VALUES_PLANE, name))                          \
         walk_rows(args, down, 1, batch, true, name);                                               \
     else
     EACH_TYPE(IF_WIDENS)

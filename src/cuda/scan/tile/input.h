@@ -23,6 +23,8 @@ enum { CONVERTS = STATE_TYPE != USW_NO_TYPE };
 #else
 #define MAY_WIDEN_KIND(kind) (CONVERTS && (kind) == KIND_REAL)
 #endif
+#define MAY_WIDEN(c_type, kind)                                                                    \
+    (MAY_WIDEN_KIND(kind) && sizeof(c_type) + ((kind) != KIND_BOOL) <= sizeof(stored))
 
 DEVICE bool is_mapped(int plane)
 {
@@ -58,9 +60,12 @@ DEVICE stored converted_value(const scan_args *args, const void *in, usw_type ty
         double twice;
     } made;
     memset(&made, 0, sizeof made);
-    if (to) {
-        convert_item(&made, to, 0, in, type, index);
-    } else {
+#define CONVERT_IF_STATE(name, c_type, ...)                                                        \
+    if (sizeof(c_type) == sizeof(stored) && to == (name))                                          \
+        convert_item(&made, name, 0, in, type, index);
+    EACH_REAL_TYPE(CONVERT_IF_STATE)
+    EACH_COMPLEX_TYPE(CONVERT_IF_STATE)
+    if (!to) {
         uint64_t wide = read_integer(in, type, index);
         memcpy(&made, &wide, sizeof(stored) < sizeof wide ? sizeof(stored) : sizeof wide);
     }
@@ -193,8 +198,7 @@ DEVICE void make_values_from(const scan_args *args, const scan_tile *tile, int p
 DEVICE void make_values(const scan_args *args, const scan_tile *tile, int plane, const char *staged)
 {
 #define IF_WIDENS(name, c_type, text, kind, detail)                                                \
-    if (MAY_WIDEN_KIND(kind) && sizeof(c_type) + ((kind) != KIND_BOOL) <= sizeof(stored) &&        \
-        widens_from(args, plane, name))                                                            \
+    if (MAY_WIDEN(c_type, kind) && widens_from(args, plane, name))                                 \
         make_values_from(args, tile, plane, staged, name, false);                                  \
     else
     EACH_TYPE(IF_WIDENS)

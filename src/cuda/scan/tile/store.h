@@ -11,6 +11,22 @@ enum { STORES = USER_STORE };
 enum { STORES = 0 };
 #endif
 
+/* With no constant `from`, a value passes through the widest type of its kind. That is exact, and
+ * takes far less code than a cast from every type to every other. */
+DEVICE void cast_value(const scan_args *args, slot_path path, usw_type from, usw_type to)
+{
+    if (from) {
+        convert_item(args->out, to, path.index, tile_values(), from, path.slot);
+    } else if (float_type(args)) {
+        double wide = read_f64(tile_values(), float_type(args), path.slot);
+        convert_item(args->out, to, path.index, &wide, USW_F64, 0);
+    } else {
+        uint64_t wide = read_integer(tile_values(), args->state_type, path.slot);
+        convert_item(args->out, to, path.index, &wide,
+                     args->state_type == USW_U64 ? USW_U64 : USW_I64, 0);
+    }
+}
+
 DEVICE void cast_values(const scan_args *args, const scan_tile *tile, usw_type from, usw_type to,
                         bool few)
 {
@@ -21,7 +37,7 @@ DEVICE void cast_values(const scan_args *args, const scan_tile *tile, usw_type f
         {
             if (path.slot < path.end &&
                 (!is_by_ranges(args) || rest_of_word(tile_inside(args), path.slot) & 1))
-                convert_item(args->out, to, path.index, tile_values(), from, path.slot);
+                cast_value(args, path, from, to);
         }
     }
 }
@@ -40,8 +56,7 @@ DEVICE void cast_tile(const scan_args *args, const scan_tile *tile)
     else if (STATE_TYPE == USW_U32 && to_long && args->state_type == USW_U32)
         cast_values(args, tile, USW_U32, USW_I64, false);
     else
-        cast_values(args, tile, type_is_float(STATE_TYPE) ? STATE_TYPE : args->state_type, to,
-                    true);
+        cast_values(args, tile, type_is_float(STATE_TYPE) ? STATE_TYPE : USW_NO_TYPE, to, true);
 }
 
 /* After sync_for_copy(). */
