@@ -1,5 +1,5 @@
-# Makes the headers under <upsweep/kernels/>, from which a C++ caller's nvcc compiles the scan and the
-# reduction. They are the kernels' own files, with includes that work wherever they are installed.
+# Makes the headers under <upsweep/kernels/>, from which a C++ caller's nvcc compiles a call with its
+# own code. They are the kernels' own files, with includes that work wherever they are installed.
 
 function(upsweep_copy_kernel_headers)
     set(folder ${PROJECT_BINARY_DIR}/include/upsweep/kernels)
@@ -42,4 +42,5 @@ function(upsweep_copy_kernel_headers)
     endforeach()
 endfunction()
 
-upsweep_copy_kernel_headers(cuda/scan/scan.cu cuda/reduce/reduce.cu)
+upsweep_copy_kernel_headers(cuda/scan/scan.cu cuda/reduce/reduce.cu cuda/reduce/ranges.cu
+                            cuda/compact/compact.cu)

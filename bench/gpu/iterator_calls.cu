@@ -93,6 +93,9 @@ std::vector<iterator_call> CALLS()
         {"scan/counting", CALL(DeviceScan::InclusiveSum, scaled(indices(), 3), a.out, a.n)},
         {"scan/permutation",
          CALL(DeviceScan::InclusiveSum, make_permutation_iterator(a.items, a.order), a.out, a.n)},
+        {"scan/permutation, far",
+         CALL(DeviceScan::InclusiveSum, make_permutation_iterator(a.items, a.far_order), a.out,
+              a.n)},
         {"scan/reverse", CALL(DeviceScan::InclusiveSum, make_reverse_iterator(a.items + a.n),
                               make_reverse_iterator(a.out + a.n), a.n)},
         {"scan/transformed output", CALL(DeviceScan::InclusiveSum, a.items,
@@ -106,6 +109,14 @@ std::vector<iterator_call> CALLS()
          CALL(DeviceScan::InclusiveSumByKey, make_transform_iterator(indices(), row_of()), a.items,
               a.out, a.n, ::cuda::std::equal_to<>())},
         {"reduce/functor", CALL(DeviceReduce::Reduce, a.items, a.out, a.n, SUM, 0)},
+        {"reduce/transform", CALL(DeviceReduce::Sum, scaled(a.items, 3), a.out, a.n)},
+        {"reduce/bytes, functor",
+         CALL(DeviceReduce::Reduce, (const uint8_t *)a.items, a.out, 4 * a.n, SUM, 0)},
+        {"reduce/argmax, transform",
+         CALL(DeviceReduce::ArgMax, scaled(a.items, 3), a.out, a.count, a.n)},
+        {"reduce/by keys, transform",
+         CALL(DeviceReduce::ReduceByKey, scaled(a.keys, 3), a.second_out, scaled(a.items, 3), a.out,
+              a.count, SUM, a.n)},
         {"reduce/by keys, functor",
          CALL(DeviceReduce::ReduceByKey, a.keys, a.second_out, a.items, a.out, a.count, SUM, a.n)},
         {"reduce/rows of 16", [](void *temp, size_t &bytes,
@@ -113,6 +124,10 @@ std::vector<iterator_call> CALLS()
         {"reduce/rows of 1000",
          [](void *temp, size_t &bytes, const call_arrays &a) {
              return sum_rows(temp, bytes, a, 1000);
+         }},
+        {"reduce/rows of 10000",
+         [](void *temp, size_t &bytes, const call_arrays &a) {
+             return sum_rows(temp, bytes, a, 10000);
          }},
         {"reduce/rows of 100000",
          [](void *temp, size_t &bytes, const call_arrays &a) {
@@ -122,5 +137,17 @@ std::vector<iterator_call> CALLS()
         {"select/if, 1%", CALL(DeviceSelect::If, a.items, a.out, a.count, a.n, is_below{10})},
         {"select/partition",
          CALL(DevicePartition::If, a.items, a.out, a.count, a.n, is_below{500})},
+        {"select/if, transform",
+         CALL(DeviceSelect::If, scaled(a.items, 3), a.out, a.count, a.n, is_below{500})},
+        {"select/flagged if",
+         CALL(DeviceSelect::FlaggedIf, a.order, a.items, a.out, a.count, a.n, is_below{300})},
+        {"select/three ways", CALL(DevicePartition::If, a.items, a.out, a.second_out,
+                                   a.out + a.n / 2, a.count, a.n, is_below{300}, is_below{700})},
+        {"select/unique by key",
+         CALL(DeviceSelect::UniqueByKey, a.keys, a.items, a.second_out, a.out, a.count, a.n)},
+        {"runs/encode, transform",
+         CALL(DeviceRunLengthEncode::Encode, scaled(a.keys, 3), a.second_out, a.out, a.count, a.n)},
+        {"runs/non-trivial",
+         CALL(DeviceRunLengthEncode::NonTrivialRuns, a.keys, a.second_out, a.out, a.count, a.n)},
     };
 }

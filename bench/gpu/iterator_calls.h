@@ -7,9 +7,10 @@
 
 struct call_arrays {
     int n;
-    const int *items; /* random, below 1000 */
-    const int *order; /* a random index within 4096 of its own */
-    const int *keys;  /* runs of about 16 */
+    const int *items;     /* random, below 1000 */
+    const int *order;     /* a random index within 4096 of its own */
+    const int *far_order; /* any random index */
+    const int *keys;      /* runs of about 16 */
     int *out, *second_out, *count;
     cudaStream_t stream;
 };

@@ -26,16 +26,17 @@ int main(int argc, char **argv)
     int64_t power = 27;
     bench_start(argc, argv, {{"power", "the calls have 2 to this power items", true, &power}});
     int n = 1 << power;
-    device_array<int> items(n), order(n), keys(n), out(n), second_out(n), count(1);
-    for_each_index(n,
-                   [n, items = items.at, order = order.at, keys = keys.at] __device__(int64_t i) {
-                       uint64_t random = (uint64_t)i * 0x9e3779b97f4a7c15;
-                       random = (random ^ random >> 31) * 0xbf58476d1ce4e5b9 >> 32;
-                       items[i] = (int)(random % 1000);
-                       order[i] = (int)((i ^ (random >> 20)) % n);
-                       keys[i] = (int)(i / 13 - i / 71);
-                   });
-    call_arrays arrays = {n, items, order, keys, out, second_out, count, bench.stream};
+    device_array<int> items(n), order(n), far_order(n), keys(n), out(n), second_out(n), count(2);
+    for_each_index(n, [n, items = items.at, order = order.at, far = far_order.at,
+                       keys = keys.at] __device__(int64_t i) {
+        uint64_t random = (uint64_t)i * 0x9e3779b97f4a7c15;
+        random = (random ^ random >> 31) * 0xbf58476d1ce4e5b9 >> 32;
+        items[i] = (int)(random % 1000);
+        order[i] = (int)((i ^ (random >> 20)) % n);
+        far[i] = (int)(random % n);
+        keys[i] = (int)(i / 13 - i / 71);
+    });
+    call_arrays arrays = {n, items, order, far_order, keys, out, second_out, count, bench.stream};
     std::vector<iterator_call> ours = calls_of_upsweep(), peers = calls_of_cub();
     for (size_t i = 0; i < ours.size(); i++) {
         if (!bench_wants(ours[i].name))

@@ -27,6 +27,8 @@ typedef struct usw_compiled {
     void *kernel;        /* a CUkernel */
     /* Makes the kernel's one parameter from the arguments that the library has planned. */
     void *(*parameter)(struct usw_compiled *self, const void *arguments);
+    struct usw_compiled *ranges; /* in a reduction by ranges, the kernel that measures them */
+    bool gathers; /* it reads at places that the data gives, and so needs room in L1 */
 } usw_compiled;
 
 /* `body` is that of: void f(item *out, const item *a, const item *b). `out` aliases neither. */
@@ -57,6 +59,7 @@ typedef struct {
     const char *body;
     /* differs[i] = !f(keys[i], keys[i + 1]) */
     void (*compare)(uint8_t *differs, const void *keys, size_t count);
+    usw_compiled *compiled; /* for usw_runs: a compaction that runs in place of all text */
 } usw_equality;
 
 /* USW_OPERATOR(name, (item type), (body)); defines `name` and the type `name_item`. */
@@ -165,7 +168,8 @@ typedef struct {
         #name,                                                                                     \
         {USW_TEXT empty##raw_type, sizeof(name##_key), alignof(name##_key)},                       \
         USW_TEXT empty##raw_body,                                                                  \
-        name##_compare}
+        name##_compare,                                                                            \
+        NULL}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

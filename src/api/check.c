@@ -1,5 +1,15 @@
 #include "api/check.h"
 
+usw_status check_compiled(const usw_compiled *compiled)
+{
+    if (!compiled || strcmp(compiled->version, USW_VERSION) == 0)
+        return USW_OK;
+    return fail(USW_INVALID,
+                "the call was compiled with the headers of Upsweep %s, but the library is %s, "
+                "so it must be compiled again",
+                compiled->version, USW_VERSION);
+}
+
 usw_status check_user_type(const char *field, const usw_type_text *type, const char *body)
 {
     if (!type->text || !body)

@@ -85,6 +85,8 @@ usw_status check_indices_fit(usw_type type, int64_t greatest);
 /* For n items of any size, which may be 0 if they are not `needed`. */
 usw_status check_item_bytes(const char *field, size_t bytes, bool needed, int64_t n);
 
+/* A caller's kernel, if there is one, must come from this version's source. */
+usw_status check_compiled(const usw_compiled *compiled);
 /* Checks a type of a user's operator, map or equality, and that its text is there. */
 usw_status check_user_type(const char *field, const usw_type_text *type, const char *body);
 

@@ -64,6 +64,7 @@ static usw_status resolve_keys(const usw_runs_args *args, compact_job *job)
     if (args->key_type)
         return refuse_type("key_type", args->key_type,
                            "left unset, because equality gives the type");
+    TRY(check_compiled(args->equality->compiled));
     return check_user_type("equality's key", &args->equality->key, args->equality->body);
 }
 
@@ -84,8 +85,9 @@ static usw_status make_runs(const void *given, bool is_query, any_job *made)
                          .result_fits = args->result_fits};
     if (args->values_out || args->type || args->custom) {
         usw_scan_args values = {.in = args->values,
-                                .totals =
-                                    is_query ? or_placeholder(args->values_out) : args->values_out,
+                                .totals = is_query || is_compiled(args->custom)
+                                              ? or_placeholder(args->values_out)
+                                              : args->values_out,
                                 .n = args->n,
                                 .type = args->type,
                                 .out_type = args->out_type,
@@ -160,6 +162,10 @@ static usw_status list_runs(const any_job *made, footprint *arrays)
     item_shape key = shape_of(equality ? &equality->key : NULL, job->mark_type);
     item_shape index = {job->index_bytes, job->index_bytes};
     span_set own = 0;
+    if (equality && equality->compiled) { /* any other array is behind an iterator */
+        arrays->partial = true;
+        return add_input(arrays, (array){"keys", &job->in, job->in ? values->n : 0, key});
+    }
     TRY(add_replaceable_input(arrays, (array){"keys", &job->in, values->n, key}, key.bytes, &own));
     if (values->totals)
         TRY(add_input(arrays, (array){"values", &values->in, values->n, shape_of_input(values)}));

@@ -52,6 +52,8 @@ static usw_status list_arrays(const any_job *made, footprint *arrays)
     const reduce_job *job = &made->reduce;
     const scan_job *scan = &job->scan;
     int64_t results = scan->segments.count * scan->columns;
+    if (is_compiled(scan->custom)) /* its arrays are behind iterators */
+        return USW_OK;
     if (scan->in || !scan->map)
         TRY(add_input(arrays,
                       (array){"in", &scan->in, scan->n * scan->columns, shape_of_input(scan)}));

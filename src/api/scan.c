@@ -101,11 +101,7 @@ static usw_status resolve_custom(const usw_scan_args *args, bool is_query, scan_
         return fail(USW_INVALID,
                     "exclusive is set, but custom has no identity, so it needs init or inits");
     job->has_init = lacks_start && is_query;
-    if (is_compiled(args->custom) && strcmp(args->custom->compiled->version, USW_VERSION) != 0)
-        return fail(USW_INVALID,
-                    "the call was compiled with the headers of Upsweep %s, but the library is %s, "
-                    "so it must be compiled again",
-                    args->custom->compiled->version, USW_VERSION);
+    TRY(check_compiled(args->custom->compiled));
     TRY(check_user_type("custom's item", &args->custom->item, args->custom->body));
     job->in_bytes = job->state_bytes = job->out_bytes = args->custom->item.bytes;
     return USW_OK;

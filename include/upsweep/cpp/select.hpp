@@ -43,8 +43,8 @@ template <placing way> struct select_if {
     usw_status operator()(const target &on, In in, Out out, Count count, int64_t n,
                           const Test &test) const
     {
-        static_assert(way != in_place || carried<tally<Count>, In>::has_item,
-                      "Upsweep selects in place only items of up to 48 bytes. Give the call an "
+        static_assert(way != in_place || stays_in_tile<value_of<In>>,
+                      "Upsweep selects in place only items of up to 64 bytes. Give the call an "
                       "output of its own, or call ::cub.");
         keep_rule<Test, unwrapped<Out>, unwrapped<Count>, way == partitioned> rule = {
             {unwrap(count)}, test, unwrap(out), n};
@@ -108,8 +108,8 @@ struct three_way {
     {
         three_way_rule<unwrapped<First>, unwrapped<Second>, unwrapped<Rest>, unwrapped<Counts>,
                        IsFirst, IsSecond>
-            rule = {unwrap(first),  unwrap(second), unwrap(rest),
-                    unwrap(counts), is_first,       is_second};
+            rule = {{unwrap(counts)}, unwrap(first), unwrap(second),
+                    unwrap(rest),     is_first,      is_second};
         return compile_select(on, unwrap(in), rule, n);
     }
 };
@@ -140,20 +140,11 @@ struct reduce_by_key {
             return compact(on, args, count, n);
         } else {
             using Total = result_of<Op, value_of<Values>, value_of<Values>>;
-            runs_rule<Total, unwrapped<KeysOut>, unwrapped<Values>, unwrapped<ValuesOut>,
-                      unwrapped<Count>, Op>
-                rule = {unwrap(keys_out), unwrap(values), unwrap(values_out), unwrap(count), op, n};
-            return compile_select(on, unwrap(keys), rule, n);
+            runs_rule<unwrapped<KeysOut>, no_lengths, unwrapped<Count>> rule = {
+                {unwrap(count)}, unwrap(keys_out), {}};
+            return compile_runs<Total>(on, unwrap(keys), rule, unwrap(values), unwrap(values_out),
+                                       op, n);
         }
-    }
-};
-
-template <class T> struct ones {
-    using value_type = T;
-
-    __device__ T operator[](int64_t) const
-    {
-        return T(1);
     }
 };
 
@@ -168,8 +159,9 @@ struct encode {
             args.index_type = sizeof(item_of<Lengths>) == 8 ? USW_I64 : type_of<item_of<Lengths>>();
             return compact(on, args, count, n);
         } else {
-            return reduce_by_key()(on, in, out, ones<output_of<Lengths, int>>(), lengths, count,
-                                   cub::Sum(), n);
+            runs_rule<unwrapped<Out>, unwrapped<Lengths>, unwrapped<Count>> rule = {
+                {unwrap(count)}, unwrap(out), unwrap(lengths)};
+            return compile_select(on, unwrap(in), rule, n);
         }
     }
 };
@@ -180,7 +172,7 @@ struct find_long_runs {
                           int n) const
     {
         long_runs_rule<unwrapped<Offsets>, unwrapped<Lengths>, unwrapped<Count>> rule = {
-            unwrap(offsets), unwrap(lengths), unwrap(count), n};
+            {unwrap(count)}, unwrap(offsets), unwrap(lengths)};
         return compile_select(on, unwrap(in), rule, n);
     }
 };

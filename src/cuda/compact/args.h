@@ -20,6 +20,9 @@ typedef struct {
  */
 enum { COMPACT_LIST_AT = (320 + 5 * (COMPACT_MOST_RUN * COMPACT_WARPS + 2) + 127) & -128 };
 
+/* Where a C++ caller's rule sends an item. */
+enum { REJECTED, KEPT, SECOND_WAY };
+
 typedef struct {
     checked_segments cut;
     compact_tiling tiling;

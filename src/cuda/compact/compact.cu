@@ -8,9 +8,12 @@
  *
  *     | notes | flags or keys, and then the list of rows | (items) |
  *
- * The only definition is USER_EQUALITY. */
+ * The definitions are USER_EQUALITY, or those of a C++ caller's rule; see rule.h. */
 #include "cuda/block/block_sum.h"
 #include "cuda/compact/write.h"
+#ifdef USER_WAYS
+#include "cuda/compact/rule.h"
+#endif
 
 DEVICE int mark_bytes(const compact_args *args)
 {
@@ -22,10 +25,17 @@ DEVICE int mark_bytes(const compact_args *args)
  */
 DEVICE const char *load_marks(const compact_args *args, const compact_tile *tile)
 {
-    int bytes = mark_bytes(args);
+    int bytes = mark_bytes(args), earlier = args->finds_runs ? bytes : 0;
+#ifdef USER_WAYS
+    earlier = USER_EARLIER * bytes;
+    if (!USER_COPIES) {
+        await_previous_kernel();
+        return (char *)shared_memory() + args->marks_at;
+    }
+#endif
     line_copy copy = plan_lines((char *)shared_memory() + args->marks_at, args->marks,
                                 args->cut.source.n * bytes, first_row(args, tile) * bytes,
-                                tile->to * bytes, args->finds_runs ? bytes : 0);
+                                tile->to * bytes, earlier);
     if (copy.bytes)
         await_previous_only();
     const char *marks = copy_lines(&tile_notes()->loads, copy);
@@ -47,15 +57,38 @@ DEVICE void load_items(const compact_args *args, const compact_tile *tile)
 
 DEVICE void prefetch_band(const compact_args *args, int band)
 {
-    int bytes = args->tiling.rows * mark_bytes(args);
-    if (band + 1 < args->tiling.bands)
+    if (band + 1 < args->tiling.bands) {
+#ifdef USER_WAYS
+        user_prefetch((int64_t)band * args->tiling.rows, args->tiling.rows);
+#else
+        int bytes = args->tiling.rows * mark_bytes(args);
         prefetch_l2(args->marks + (int64_t)band * bytes, (uint32_t)bytes);
+#endif
+    }
     prefetch_states(&args->states, band);
 }
 
 DEVICE chain chain_of_tile(const compact_args *args, const compact_tile *tile)
 {
     return chain_of(&args->states, tile->strip, tile->band, tile_notes()->ticket.epoch);
+}
+
+DEVICE bool needs_last_head(const compact_args *args)
+{
+#ifdef USER_WAYS
+    return USER_MEASURES;
+#else
+    return args->lengths_out;
+#endif
+}
+
+DEVICE bool lists_rejects(const compact_args *args)
+{
+#ifdef USER_WAYS
+    return USER_WAYS > 1;
+#else
+    return args->rejected_out;
+#endif
 }
 
 DEVICE void note_last_head(uint32_t own, int first)
@@ -66,12 +99,13 @@ DEVICE void note_last_head(uint32_t own, int first)
 }
 
 /* The last warp calls this, after a barrier. Returns what it has published. */
-DEVICE carry publish_count(const compact_args *args, const compact_tile *tile, int kept)
+DEVICE carry publish_count(const compact_args *args, const compact_tile *tile, int kept,
+                           int seconds)
 {
-    item own = {(uint64_t)kept, 0};
-    if (args->lengths_out && kept)
-        own.last = (uint64_t)first_row(args, tile) +
-                   warp_max(tile_notes()->last_heads[lane_index() % COMPACT_WARPS]);
+    item own = {(uint64_t)kept, (uint64_t)seconds};
+    if (needs_last_head(args) && kept)
+        own.other = (uint64_t)first_row(args, tile) +
+                    warp_max(tile_notes()->last_heads[lane_index() % COMPACT_WARPS]);
     chain links = chain_of_tile(args, tile);
     if (lane_index() == 0)
         publish_tile(&links, carry_of(own, tile->band == 0));
@@ -105,34 +139,49 @@ DEVICE int64_t compact_rows(const compact_args *args, compact_tile *tile)
 {
     compact_notes *notes = tile_notes();
     const char *marks = load_marks(args, tile);
-    if (tile->is_loaded && !args->finds_runs)
+    if (!HAS_RULE && tile->is_loaded && !args->finds_runs)
         load_items(args, tile);
     if (args->tiles_ahead && tile->strip == 0 && thread_index() == COMPACT_THREADS - 1)
         prefetch_band(args, tile->band + args->tiles_ahead);
     if (cuts_runs(args))
         mark_boundaries(args, tile);
     int first = thread_index() * args->tiling.run;
-    uint32_t inside = own_rows(args, tile);
+    uint32_t inside = own_rows(args, tile), second = 0;
+#ifdef USER_WAYS
+    if (USER_GATHERS || USER_TESTS_EARLY)
+        gather_tile(args, tile, marks);
     await_loads(&notes->loads);
-
+    uint32_t own = test_by_rule(args, tile, marks, inside, &second);
+#else
+    await_loads(&notes->loads);
     uint32_t own = own_flags(args, tile, marks, inside);
-    int rank = (int)start_block_sum(notes->warp_counts, (uint32_t)count_bits(own));
-    if (args->lengths_out)
+#endif
+
+    /* The counts of a second way are summed in the same words, as their high halves. */
+    uint32_t below =
+        start_block_sum(notes->warp_counts, (uint32_t)(count_bits(own) | count_bits(second) << 16));
+    if (needs_last_head(args))
         note_last_head(own, first);
     sync_block();
-    int kept = (int)sum_of_warps(notes->warp_counts, COMPACT_WARPS);
+    uint32_t all = sum_of_warps(notes->warp_counts, COMPACT_WARPS);
+    int seconds = HAS_SECOND_WAY ? (int)(all >> 16) : 0, kept = (int)all - (seconds << 16);
     carry published = nothing();
     if (args->states.words && warp_index() == COMPACT_WARPS - 1)
-        published = publish_count(args, tile, kept);
-    bool loads_late = args->dense && kept >= args->dense;
+        published = publish_count(args, tile, kept, seconds);
+    bool loads_late = !HAS_RULE && args->dense && kept >= args->dense;
     if (loads_late)
         load_items(args, tile);
-    rank += (int)sum_of_warps(notes->warp_counts, warp_index());
+    below += sum_of_warps(notes->warp_counts, warp_index());
+    int second_rank = HAS_SECOND_WAY ? (int)(below >> 16) : 0,
+        rank = (int)below - (second_rank << 16);
     list_flags(tile_list() + rank, own, first);
-    if (args->rejected_out)
-        list_flags(tile_list() + kept + usw_max(first - tile->from, 0) - rank, inside & ~own,
-                   first);
-    if (args->finds_runs && thread_index() == 0)
+    if (HAS_SECOND_WAY)
+        list_flags(tile_list() + kept + second_rank, second, first);
+    if (lists_rejects(args))
+        list_flags(tile_list() + kept + seconds + usw_max(first - tile->from, 0) - rank -
+                       second_rank,
+                   inside & ~(own | second), first);
+    if (!HAS_RULE && args->finds_runs && thread_index() == 0)
         tile_list()[kept] = (uint16_t)tile->to;
     if (args->ranks.entries)
         share_flags(args, own, rank);
@@ -144,9 +193,13 @@ DEVICE int64_t compact_rows(const compact_args *args, compact_tile *tile)
 
     if (args->ranks.entries && tile->strip == 0)
         write_ranks(args, tile, before);
+#ifdef USER_WAYS
+    write_by_rule(args, tile, marks, earlier, kept, seconds);
+#else
     write_items(args, tile, before, kept);
     if ((args->indices_out || args->lengths_out) && tile->strip == 0)
         write_indices(args, tile, earlier, kept);
+#endif
     return before + kept;
 }
 
@@ -159,7 +212,7 @@ KERNEL(compact_tiles, compact_args, COMPACT_THREADS, COMPACT_BLOCKS_PER_SM)
         clear_flags(notes->flags, args->tiling.rows, whole_block());
     tile_ticket ticket = take_turn(&args->states, args->draws_early, &notes->ticket);
     compact_tile tile = tile_of_ticket(args, ticket.number);
-    if (args->cut.map.validation || args->cut.source.live)
+    if (is_clipped(args))
         await_previous_kernel();
     bool is_bad = false, has_rows = clip_tile(args, &tile, &is_bad);
     int64_t count = has_rows ? compact_rows(args, &tile) : -1;
@@ -169,6 +222,7 @@ KERNEL(compact_tiles, compact_args, COMPACT_THREADS, COMPACT_BLOCKS_PER_SM)
     end_turn(&args->states, notes->ticket);
 }
 
+#ifndef USER_WAYS
 /* A segment's new offset is the rank of its old one. Any number of them may lie in one tile, so
  * they have a kernel of their own. */
 KERNEL(rank_segments, compact_args, COMPACT_THREADS, COMPACT_BLOCKS_PER_SM)
@@ -184,3 +238,4 @@ KERNEL(rank_segments, compact_args, COMPACT_THREADS, COMPACT_BLOCKS_PER_SM)
         write_bits(args->segment_offsets_out, args->index_bytes, segment, (uint64_t)rank);
     }
 }
+#endif

@@ -155,7 +155,9 @@ static size_t describe_compaction(const compact_job *job, compact_args *args)
 static void choose_compaction_kernel(const compact_job *job, scan_kernel *kernel)
 {
     open_recipe(kernel, "compact/compact.cu", "compact_tiles");
-    define_equality(kernel, job->values.segments.equality);
+    const usw_equality *equality = job->values.segments.equality;
+    define_equality(kernel, equality);
+    kernel->recipe.compiled = equality ? equality->compiled : NULL;
 }
 
 static usw_status load_compaction(cuda_call *call, const void *request)

@@ -77,7 +77,7 @@ DEVICE uint32_t test_any_keys(const compact_args *args, const char *keys, uint32
 
 DEVICE bool cuts_runs(const compact_args *args)
 {
-    return args->finds_runs && args->cut.source.cut != USW_WHOLE;
+    return !HAS_RULE && args->finds_runs && args->cut.source.cut != USW_WHOLE;
 }
 
 /* A run starts wherever a segment does. The flags have been cleared, and a barrier follows. */

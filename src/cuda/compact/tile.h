@@ -7,10 +7,18 @@
 
 #include "cuda/block/intrinsics.h"
 
+#ifdef USER_WAYS
+enum { HAS_RULE = 1, HAS_SECOND_WAY = USER_WAYS == 3 };
+#else
+enum { HAS_RULE = 0, HAS_SECOND_WAY = 0 };
+#endif
+
 /* What tiles hand on to later ones. Both are below 2^51. */
 typedef struct {
     uint64_t count; /* of the items that they keep */
-    uint64_t last;  /* the index of the last of those, or 0; only lengths need it */
+    /* The index of the last of those, or 0, which only lengths need. With a second way, the count
+     * of the items that go there. */
+    uint64_t other;
 } item;
 
 #define HAS_ITEM
@@ -18,7 +26,7 @@ enum { HAS_NEUTRAL = 1, NESTED = 0 };
 
 DEVICE item combine(item a, item b)
 {
-    item both = {a.count + b.count, usw_max(a.last, b.last)};
+    item both = {a.count + b.count, HAS_SECOND_WAY ? a.other + b.other : usw_max(a.other, b.other)};
     return both;
 }
 
@@ -28,13 +36,22 @@ DEVICE item neutral(void)
     return none;
 }
 
+DEVICE uint64_t sum_of_lanes(uint64_t own)
+{
+    return ((uint64_t)warp_sum((uint32_t)(own >> 24)) << 24) + warp_sum((uint32_t)own & 0xffffff);
+}
+
+DEVICE uint64_t greatest_of_lanes(uint64_t own)
+{
+    uint32_t high = warp_max((uint32_t)(own >> 32));
+    return (uint64_t)high << 32 | warp_max(own >> 32 == high ? (uint32_t)own : 0);
+}
+
 #define HAS_FOLD_WARP true
 DEVICE item fold_warp(item own)
 {
-    uint32_t high = warp_max((uint32_t)(own.last >> 32));
-    item all = {((uint64_t)warp_sum((uint32_t)(own.count >> 24)) << 24) +
-                    warp_sum((uint32_t)own.count & 0xffffff),
-                (uint64_t)high << 32 | warp_max(own.last >> 32 == high ? (uint32_t)own.last : 0)};
+    item all = {sum_of_lanes(own.count),
+                HAS_SECOND_WAY ? sum_of_lanes(own.other) : greatest_of_lanes(own.other)};
     return all;
 }
 
@@ -120,12 +137,17 @@ DEVICE row_strip tile_items(const compact_args *args, const compact_tile *tile)
     return items;
 }
 
+DEVICE bool is_clipped(const compact_args *args)
+{
+    return !HAS_RULE && (args->cut.map.validation || args->cut.source.live);
+}
+
 /* Returns false if the tile has nothing to do: it lies past the extent, or there is a fault. */
 DEVICE bool clip_tile(const compact_args *args, compact_tile *tile, bool *is_bad)
 {
     const checked_segments *cut = &args->cut;
     item_extent all = {0, cut->source.n};
-    if (cut->map.validation || cut->source.live) {
+    if (is_clipped(args)) {
         *is_bad = cut->map.validation ? cut->map.validation->bad != 0
                                       : find_extent(&cut->source, false, &all).kind != FAULT_NONE;
         all = cut->map.validation ? cut->map.validation->all : all;

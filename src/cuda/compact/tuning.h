@@ -40,6 +40,9 @@ enum {
     /* Loads that a thread has in flight. */
     COMPACT_MARK_BATCH = 8,
     COMPACT_MOVE_BATCH = 8,
+    COMPACT_GATHER_BYTES = 64,
+    /* How far back a C++ caller's rule may look. */
+    COMPACT_EARLIER_ITEMS = 2,
     /* A state has a cache line to itself, so that its writer disturbs no other's readers. */
     COMPACT_STATE_WORDS = 16,
     /* A tile that keeps an item in every so many bytes needs most lines of them, and loads all. */

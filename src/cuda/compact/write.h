@@ -151,7 +151,7 @@ DEVICE void write_indices_as(const compact_args *args, const compact_tile *tile,
     write_rows((char *)args->lengths_out + before * bytes, count - 1, 0, true, bytes);
     if (thread_index() == 0 && count > 0 && before > 0)
         write_bits(args->lengths_out, bytes, before - 1,
-                   (uint64_t)first + tile_list()[0] - earlier.last);
+                   (uint64_t)first + tile_list()[0] - earlier.other);
 }
 
 DEVICE void write_indices(const compact_args *args, const compact_tile *tile, item before, int kept)
@@ -195,6 +195,8 @@ DEVICE void conclude(const compact_args *args, int64_t count)
         if (count >= 0)
             args->ranks.summary->all = tile_notes()->all;
     }
+    if (HAS_RULE)
+        return;
     if (args->count && count >= 0)
         *args->count = count;
     fault found = {count > args->capacity ? FAULT_CAPACITY : FAULT_NONE,

@@ -187,6 +187,11 @@ void lay_out_states(arena *marked, bool controls, tile_states *first, tile_state
     }
 }
 
+static bool needs_check(const scan_job *job)
+{
+    return is_listed(&job->segments) && !is_compiled(job->custom);
+}
+
 static int64_t range_tiles(const scan_job *job)
 {
     return job->segments.count / (REDUCE_RANGES_PER_THREAD * REDUCE_THREADS) + 1;
@@ -202,7 +207,8 @@ static void lay_out_reduction(cuda_scratch *scratch, const scan_job *job, bool m
                                        .chain_tiles = (int)range_tiles(job),
                                        .word_count = states_in_chain(range_tiles(job)) *
                                                      REDUCE_LEAST_STATE_WORDS};
-    lay_out_states(&scratch->marked, mapped, &args->states, by_ranges ? &ranges->states : NULL);
+    lay_out_states(&scratch->marked, mapped || by_ranges, &args->states,
+                   by_ranges ? &ranges->states : NULL);
     if (mapped)
         args->cut.map =
             lay_out_segment_map(&scratch->plain, job->segments.cut, job->n, REDUCE_RANGE_WINDOW,
@@ -226,7 +232,7 @@ static size_t measure_reduction(const void *request)
     if (job->scan.columns == 1)
         args.states.word_count =
             usw_max(args.states.word_count, states_in_chain(bands) * args.states.stride);
-    lay_out_reduction(&counted, &job->scan, is_listed(&job->scan.segments), &args, &ranges);
+    lay_out_reduction(&counted, &job->scan, needs_check(&job->scan), &args, &ranges);
     return cuda_scratch_bytes(&counted);
 }
 
@@ -279,7 +285,10 @@ static usw_status lay_ranges(cuda_call *call, const scan_job *job, reduce_args *
     source->type = USW_I64;
     source->begins = ranges->offsets;
     args->cut.map.validation = ranges->validation;
-    kernel_recipe kernel = {.source = "reduce/ranges.cu", .entry = "lay_ranges"};
+    kernel_recipe kernel = {.source = "reduce/ranges.cu",
+                            .entry = "lay_ranges",
+                            .compiled =
+                                is_compiled(job->custom) ? job->custom->compiled->ranges : NULL};
     size_t shared_bytes = (REDUCE_WARPS + 2) * 2 * sizeof(uint64_t);
     return cuda_launch(call, &kernel,
                        (launch_shape){range_tiles(job), REDUCE_THREADS, shared_bytes}, ranges);
@@ -297,7 +306,7 @@ static usw_status enqueue_reduction(cuda_call *call, const void *request)
     bool few = segments->cut == USW_BY_OFFSETS && segments->count <= REDUCE_FEW_OFFSETS &&
                job->n <= INT32_MAX &&
                args.tiling.bands * args.tiling.strips <= 2 * REDUCE_SPREAD_BLOCKS;
-    bool mapped = is_listed(segments) && !few && !args.tiling.has_teams;
+    bool mapped = needs_check(job) && !few && !args.tiling.has_teams;
 
     lay_ranges_args ranges;
     cuda_scratch scratch = {0};

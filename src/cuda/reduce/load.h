@@ -8,6 +8,15 @@
 #include "cuda/block/head_flags.h"
 #include "cuda/block/hints.h"
 
+#ifdef USER_ROWS
+#include "cuda/reduce/made_rows.h"
+
+DEVICE const char *start_loading(const reduce_args *args, const reduce_tile *tile, int64_t segment)
+{
+    make_rows(args, tile, segment);
+    return (char *)shared_at(REDUCE_VALUES_AT);
+}
+#else
 #ifdef USER_MAP
 /* A team makes the values of the tile's rows [from, to), which lie `shift` rows on in the array. */
 DEVICE void gather_rows(const reduce_args *args, const reduce_tile *tile, int from, int to,
@@ -61,10 +70,8 @@ DEVICE void gather_ranges(const reduce_args *args, const reduce_tile *tile, int6
 {
     const reduce_notes *notes = block_notes();
     const int64_t *offsets = (const int64_t *)args->cut.source.begins;
-    int from = tile->rows * warp_index() / REDUCE_WARPS,
-        to = tile->rows * (warp_index() + 1) / REDUCE_WARPS;
-    segment = search_segments(args, &notes->whole, segment, notes->share[1].segment,
-                              tile->first_row + from, 0);
+    int from, to;
+    segment = find_warps_part(args, tile, segment, &from, &to);
     NO_UNROLL for (segment += lane_index(); from < to; segment += WARP)
     {
         int64_t range = usw_min(segment, notes->whole.count - 1), start = offsets[range];
@@ -78,10 +85,8 @@ DEVICE void gather_ranges(const reduce_args *args, const reduce_tile *tile, int6
         NO_UNROLL for (uint32_t lanes = warp_ballot(is_long); lanes; lanes &= lanes - 1)
         {
             int lane = trailing_zeros(lanes);
-            uint64_t far = (uint64_t)warp_read((uint32_t)((uint64_t)shift >> 32), lane) << 32 |
-                           warp_read((uint32_t)shift, lane);
             gather_rows(args, tile, (int)warp_read((uint32_t)begin, lane),
-                        (int)warp_read((uint32_t)end, lane), (int64_t)far,
+                        (int)warp_read((uint32_t)end, lane), wide_in_lane(shift, lane),
                         make_team(lane_index(), WARP));
         }
         from = (int)warp_read((uint32_t)end, WARP - 1);
@@ -109,6 +114,7 @@ DEVICE const char *start_loading(const reduce_args *args, const reduce_tile *til
     }
     return shared;
 }
+#endif
 
 /* Entry i is the tile's row at which listed segment i begins, and so at which the one before ends.
  */

@@ -39,6 +39,23 @@ DEVICE lane_values load_lane_as(const reduce_args *args, int64_t row, lane_value
     uint32_t last = (uint32_t)usw_min(args->cut.source.n - row, BATCH_ITEMS) - 1;
     const char *first = pinned_pointer(args->in + row * bytes);
     lane_values values;
+    bool in_vectors =
+        IS_CHEAP || (STATE_TYPE == USW_NO_TYPE && sizeof values % sizeof(vector16) == 0);
+#ifdef USER_RUNS
+    /* A C++ caller's iterator is read across the lanes, and `spare` turns that round. */
+    if (USER_MAP) {
+        UNROLL for (uint32_t i = 0; i < LANE_ITEMS; i++)
+        {
+            values.of_item[i] = user_load(row + usw_min(i * WARP + lane_index(), last));
+        }
+        UNROLL for (int i = 0; i < LANE_ITEMS; i++)
+        {
+            ((number *)(void *)(spare - lane_index()))[i * WARP + lane_index()] = values.of_item[i];
+        }
+        sync_warp();
+        return *spare;
+    }
+#endif
     if (type != STATE_TYPE && type == USW_NO_TYPE) {
         NO_UNROLL for (uint32_t i = 0; i < LANE_ITEMS && HAS_GENERAL_LOOP; i++)
         {
@@ -47,7 +64,7 @@ DEVICE lane_values load_lane_as(const reduce_args *args, int64_t row, lane_value
         }
         return *spare;
     }
-    if (IS_CHEAP && type == STATE_TYPE && last == BATCH_ITEMS - 1 && !skew_of(args->in)) {
+    if (in_vectors && type == STATE_TYPE && last == BATCH_ITEMS - 1 && !skew_of(args->in)) {
         UNROLL for (int i = 0; i < VECTORS; i++)
         {
             vector16 vector = ((const vector16 *)(const void *)first)[lane_index() * VECTORS + i];
@@ -124,7 +141,12 @@ DEVICE carry fold_batch(const reduce_args *args, carry earlier, lane_values valu
 DEVICE carry fold_stretch(const reduce_args *args, runs_notes *notes, int64_t row)
 {
     /* The first batch and all the flags are on their way while the summary is read. */
+#ifdef USER_RUNS
+    if (lane_index() == 0)
+        user_prefetch(row, (int)usw_min(args->cut.source.n - row, args->tiling.rows));
+#else
     prefetch_into_l1(values_of_lane(args, row));
+#endif
     int64_t flagged = row + (lane_index() * args->tiling.rows) / WARP;
     prefetch_into_l1(args->runs.entries +
                      (uint64_t)usw_min(flagged, args->cut.source.n) / RANK_ITEMS);
@@ -139,7 +161,7 @@ DEVICE carry fold_stretch(const reduce_args *args, runs_notes *notes, int64_t ro
         lane_values values = load_lane(args, row, (lane_values *)(void *)ended + lane_index());
         lane_flags flags = load_flags(args, whole.all, row);
         row += BATCH_ITEMS;
-        if (row < end)
+        if (!IS_MAPPED && row < end)
             prefetch_line(values_of_lane(args, row));
         uint32_t own = (uint32_t)count_bits(flags.tails), through = warp_prefix_sum(own);
         sync_warp();
@@ -185,7 +207,7 @@ DEVICE void join_stretches(const reduce_args *args, runs_notes *notes)
         write_result(args, run, run, carry_of(combine(before.value, notes->entering[warp]), false));
 }
 
-#if !INDEXED && !defined USER_MAP
+#if !INDEXED && (!defined USER_MAP || defined USER_RUNS)
 KERNEL(reduce_runs, reduce_args, REDUCE_THREADS, REDUCE_BLOCKS_PER_SM(sizeof(item), false))
 {
     /* The common operators have a module for one column, which is the one that runs get. */

@@ -88,12 +88,18 @@ DEVICE bool find_whole(const reduce_args *args, rank_summary *whole)
         whole->all = args->cut.map.validation->all;
         return !args->cut.map.validation->bad;
     }
+#ifdef USER_ROWS
+    whole->all.begin = 0;
+    whole->all.end = source->n;
+    return true;
+#else
     bool by_offsets = source->cut == USW_BY_OFFSETS;
     bool is_bad = by_offsets && sync_block_any(!offsets_look_good(source, (uint32_t)whole->count,
                                                                   (uint32_t)source->n));
     return accept_or_report(
         args->cut.faults, is_bad ? fault_in_segments(source, FAULT_OFFSET, first_bad_offset(source))
                                  : find_extent(source, by_offsets, &whole->all));
+#endif
 }
 
 DEVICE int64_t clipped_start(const reduce_args *args, const rank_summary *whole, int64_t segment)
@@ -152,6 +158,24 @@ typedef struct {
     int rows, columns;
     const char *values;
 } reduce_tile;
+
+/* This warp's rows, if each takes an equal part of the tile. Returns the segment of the first,
+ * which is not before `segment`. */
+DEVICE int64_t find_warps_part(const reduce_args *args, const reduce_tile *tile, int64_t segment,
+                               int *from, int *to)
+{
+    const reduce_notes *notes = block_notes();
+    *from = tile->rows * warp_index() / REDUCE_WARPS;
+    *to = tile->rows * (warp_index() + 1) / REDUCE_WARPS;
+    return search_segments(args, &notes->whole, segment, notes->share[1].segment,
+                           tile->first_row + *from, 0);
+}
+
+DEVICE int64_t wide_in_lane(int64_t value, int lane)
+{
+    return (int64_t)((uint64_t)warp_read((uint32_t)((uint64_t)value >> 32), lane) << 32 |
+                     warp_read((uint32_t)value, lane));
+}
 
 DEVICE int64_t place_of_result(const reduce_args *args, const reduce_tile *tile, int64_t segment,
                                int column)

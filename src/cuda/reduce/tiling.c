@@ -107,9 +107,11 @@ reduce_tiling choose_reduce_tiling(const scan_job *job, int bytes, int item, boo
     int per_sm = REDUCE_BLOCKS_PER_SM(item, has_columns);
     int room = usw_min(REDUCE_SM_BYTES / per_sm, REDUCE_SHARED_BYTES) - REDUCE_VALUES_AT -
                6 * LINE_BYTES - 2 * most_listed / tiling.width - 4 * tiling.width * item;
+    if (is_compiled(job->custom))
+        room = usw_min(room, REDUCE_MADE_TILE_BYTES);
     int most_rows = rows_in_lines(usw_max(room / run_bytes, 1) * tiling.run);
     if (job->segments.cut != USW_WHOLE)
-        tiling.snap = REDUCE_SNAP_BYTES / row_bytes;
+        tiling.snap = is_compiled(job->custom) ? REDUCE_BLOCK_ROWS : REDUCE_SNAP_BYTES / row_bytes;
     int64_t steps = job->n + job->segments.count;
     int most_blocks =
         per_sm * usw_min(sms, REDUCE_MOST_SMS) * (job->columns > 1 ? 1 : REDUCE_WAVES);

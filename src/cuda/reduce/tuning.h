@@ -84,6 +84,10 @@ enum {
     REDUCE_NEAR_SHARES = 6,
     /* The values of runs that a warp has in flight. */
     REDUCE_RUN_BATCH = 256,
+    /* A C++ caller's segment of this many rows is read by the whole block, without a tile. Its rows
+     * are folded already, so a small tile will do, which leaves L1 for its loads. */
+    REDUCE_BLOCK_ROWS = REDUCE_THREADS,
+    REDUCE_MADE_TILE_BYTES = 64 * REDUCE_THREADS,
     /* One lane gathers a range of up to this many values. */
     REDUCE_SHORT_RANGE = 16,
     /* Loads that a thread has in flight along a segment. */

@@ -182,6 +182,9 @@ DEVICE int64_t index_of_row(const reduce_args *args, int64_t segment, int64_t ro
 /* `at` is the place of the segment's result for one column. */
 DEVICE void write_result(const reduce_args *args, int64_t segment, int64_t at, carry sum)
 {
+#ifdef USER_RESULT
+    user_result(segment, sum.value, is_empty(sum));
+#else
     item start = item_at_row(args, *(const number *)(const void *)args->init, -1);
     if (HAS_NEUTRAL || args->has_init || (is_empty(sum) && args->has_identity))
         sum = join(carry_of(start, false), sum);
@@ -195,6 +198,7 @@ DEVICE void write_result(const reduce_args *args, int64_t segment, int64_t at, c
                    (uint64_t)index_of_row(args, segment, sum.value.row));
 #else
     (void)segment;
+#endif
 #endif
 }
 

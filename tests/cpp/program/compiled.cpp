@@ -165,6 +165,42 @@ static void select_items(int n)
     EXPECT(count, std::vector<int>{int(parts[0].size())});
 }
 
+/* Too large for a tile to hold. */
+struct record {
+    int key, rest[20];
+};
+
+struct has_even_key {
+    BOTH bool operator()(const record &item) const
+    {
+        return item.key % 2 == 0;
+    }
+};
+
+static void select_by_iterators(int n)
+{
+    const std::vector<int> items = random_ints(n, 1000), flags = random_ints(n, 1000);
+    std::vector<int> expected = items;
+    int kept = 0;
+    for (int i = 0; i < n; i++)
+        if (flags[i] < 700)
+            expected[kept++] = items[i];
+    array<int> data(reversed(items)), marks(flags), count(std::vector<int>{-1});
+    CALL(DeviceSelect, FlaggedIf, backwards(data), marks.at, count.at, n, is_below{700});
+    CHECK(std::equal(expected.begin(), expected.begin() + kept, data.read().rbegin()));
+    EXPECT(count, std::vector<int>{kept});
+
+    n = std::min(n, 100000);
+    std::vector<record> records(n + 1), even(n + 1);
+    for (int i = 0; i < n; i++)
+        records[i] = {items[i], {i}};
+    auto end = std::copy_if(records.begin(), records.end() - 1, even.begin(), has_even_key());
+    array<record> in(records), out(std::vector<record>(n + 1));
+    CALL(DeviceSelect, If, in.at, out.at, count.at, n, has_even_key());
+    EXPECT(out, even);
+    EXPECT(count, std::vector<int>{int(end - even.begin())});
+}
+
 static void find_runs(int n)
 {
     std::vector<int> keys = random_ints(n, 2);
@@ -202,6 +238,24 @@ static void find_runs(int n)
     CALL(DeviceReduce, ReduceByKey, in.at, first.at, indices, second.at, count.at, later, n);
     EXPECT(first, unique);
     EXPECT(second, lasts);
+
+    std::vector<int> lengths(n + 1);
+    for (int run = 0; run < runs; run++)
+        lengths[run] = lasts[run] + 1 - starts[run];
+    array<int> turned(reversed(keys));
+    first.write(zeros);
+    CALL(DeviceRunLengthEncode, Encode, backwards(turned), first.at, second.at, count.at, n);
+    EXPECT(first, unique);
+    EXPECT(second, lengths);
+    EXPECT(count, std::vector<int>{runs});
+
+    array<line> steps(std::vector<line>(n + 1, {1, 2, 1})), composed(std::vector<line>(n + 1));
+    std::vector<line> totals(n + 1);
+    for (int run = 0; run < runs; run++)
+        totals[run] = {1, 2U * lengths[run], unsigned(lengths[run])};
+    CALL(DeviceReduce, ReduceByKey, in.at, first.at, steps.at, composed.at, count.at, compose{~0U},
+         n);
+    EXPECT(composed, totals);
 }
 
 static void reduce_items(int n)
@@ -222,6 +276,10 @@ static void reduce_items(int n)
     for (int i = 0; i < n / 40; i++) {
         begins.push_back(i * 7);
         ends.push_back(i * 7 + i % 50);
+    }
+    for (int length = 100; length <= n; length += length / 3) {
+        begins.push_back(n - length);
+        ends.push_back(n);
     }
     using pair = lib::KeyValuePair<int, int>;
     std::vector<pair> expected(begins.size(), {1, INT32_MIN});
@@ -253,6 +311,7 @@ void compiled()
         scan_structs(n);
         scan_iterators(n);
         select_items(n);
+        select_by_iterators(n);
         find_runs(n);
         reduce_items(n);
     }
@@ -270,7 +329,7 @@ static void refusals()
         CHECK(strstr(refusal.what(), "must come from usw_cuda"));
     }
 
-    usw_compiled stale = {"0.0.1", nullptr, nullptr};
+    usw_compiled stale = {"0.0.1", nullptr, nullptr, nullptr, false};
     usw_operator op = {"stale", {"", 4, 4}, "", nullptr, nullptr, &stale};
     usw_scan_args args{};
     args.custom = &op;

@@ -4,10 +4,20 @@
 #define UPSWEEP_CPP_COMPILED_LAUNCH_HPP
 
 #include <upsweep/cpp/call.hpp>
+#include <upsweep/cpp/compiled/prefetch.hpp>
 
 #if defined __CUDACC__ || defined USW_SIMULATES_NVCC
 #include <upsweep/cpp/compiled/kernels.cuh>
 #endif
+
+namespace upsweep::kernels
+{
+template <class Stages> struct scan_kernel;
+template <class Stages> struct reduce_kernel;
+template <class Stages> struct ranges_kernel;
+template <class Stages> struct runs_kernel;
+template <class Stages> struct compact_kernel;
+} // namespace upsweep::kernels
 
 namespace upsweep::detail
 {
@@ -18,6 +28,14 @@ template <class Iterator> __device__ value_of<Iterator> item_at(Iterator &iterat
 }
 
 template <class T> constexpr usw_type_text shape_of = {"", sizeof(T), alignof(T)};
+
+template <class State> usw_operator operator_for(usw_compiled *compiled)
+{
+    static_assert(sizeof(State) <= USW_MAX_ITEM_BYTES && alignof(State) <= 16,
+                  "Upsweep combines items of up to 64 bytes, aligned to at most 16. Call ::cub for "
+                  "larger ones.");
+    return {"functor", shape_of<State>, "", nullptr, nullptr, compiled};
+}
 
 #ifdef UPSWEEP_CPP_COMPILED_KERNELS_CUH
 
@@ -32,29 +50,14 @@ inline usw_status status_of(cudaError_t error)
     return error == cudaSuccess ? USW_OK : usw_fail(USW_DEVICE_ERROR, cudaGetErrorString(error));
 }
 
-template <class Kernel, class Stages> struct compiled_kernel : usw_compiled {
-    kernels::parameter<Kernel, Stages> given;
-
-    static void *complete(usw_compiled *self, const void *arguments)
-    {
-        auto &given = static_cast<compiled_kernel *>(self)->given;
-        given.args = *static_cast<const typename Kernel::arguments *>(arguments);
-        Kernel::complete(given.args, given.stages);
-        return &given;
-    }
-};
-
-/* Makes a usw_scan or usw_reduce whose operator is the stages'. If they load, any `args.in` is an
- * array of Source that they will read, for the kernel to prefetch. */
-template <class Source, class Args, class Stages>
-usw_status run_compiled(const target &on, Args args, const Stages &stages)
+/* Calls steps(compiled), which hands that kernel with these stages to the library. */
+template <template <class> class Template, class Stages, class Steps>
+usw_status with_kernel(const target &on, const Stages &stages, Steps steps)
 {
-    using State = typename Stages::state;
-    static_assert(sizeof(State) <= USW_MAX_ITEM_BYTES && alignof(State) <= 16,
-                  "Upsweep combines items of up to 64 bytes, aligned to at most 16. Call ::cub for "
-                  "larger ones.");
-    using Kernel = std::conditional_t<std::is_same_v<Args, usw_scan_args>,
-                                      kernels::scan_kernel<Stages>, kernels::reduce_kernel<Stages>>;
+    using Kernel = Template<Stages>;
+    struct compiled_kernel : usw_compiled {
+        kernels::parameter<Kernel, Stages> given;
+    };
     if (on.queue.kind != USW_QUEUE_CUDA)
         return refuse_queue();
     cudaKernel_t kernel = nullptr;
@@ -62,13 +65,13 @@ usw_status run_compiled(const target &on, Args args, const Stages &stages)
         if (usw_status status =
                 status_of(cudaGetKernel(&kernel, kernels::run_kernel<Kernel, Stages>)))
             return status;
-    compiled_kernel<Kernel, Stages> compiled = {
-        {USW_VERSION, kernel, compiled_kernel<Kernel, Stages>::complete}, {{}, stages}};
-    usw_operator op = {"functor", shape_of<State>, "", nullptr, nullptr, &compiled};
-    usw_map map = {"iterator", shape_of<Source>, shape_of<State>, "", nullptr};
-    args.custom = &op;
-    args.map = Stages::loads ? &map : nullptr;
-    return on.submit(args);
+    auto complete = [](usw_compiled *self, const void *arguments) -> void * {
+        auto &given = static_cast<compiled_kernel *>(self)->given;
+        given.args = *static_cast<const typename Kernel::arguments *>(arguments);
+        return &given;
+    };
+    compiled_kernel compiled = {{USW_VERSION, kernel, complete, nullptr, false}, {{}, stages}};
+    return steps(static_cast<usw_compiled *>(&compiled));
 }
 
 /* Calls step(i) on the GPU for each i below `count`. */
@@ -97,8 +100,8 @@ template <class Code> usw_status needs_nvcc()
     return USW_INVALID;
 }
 
-template <class Source, class Args, class Stages>
-usw_status run_compiled(const target &, Args, const Stages &)
+template <template <class> class Template, class Stages, class Steps>
+usw_status with_kernel(const target &, const Stages &, Steps)
 {
     return needs_nvcc<Stages>();
 }

@@ -1,8 +1,8 @@
 /* A reduction of any iterators with any functor. Part of <upsweep.hpp>.
  *
- * CUB's reductions need an operator that commutes. So the load stage already folds several items
- * into one row, which keeps many coalesced loads in flight. The kernel combines the rows, and a
- * last step hands each total to `finish`. */
+ * CUB's reductions need an operator that commutes. So a segment's items are folded several to a
+ * row as they are loaded, which keeps many coalesced loads in flight. The kernel combines the rows,
+ * and hands each total to `finish`. */
 #ifndef UPSWEEP_CPP_COMPILED_REDUCE_HPP
 #define UPSWEEP_CPP_COMPILED_REDUCE_HPP
 
@@ -112,11 +112,15 @@ __device__ typename Reduction::state fold_row(Reduction &of, int64_t begin, int6
     return fold_items<false>(of, begin, length, first, rows_for<State>(length - start));
 }
 
+struct item_span {
+    int64_t begin, length;
+};
+
 template <class Reduction> struct reduce_stages {
     using state = typename Reduction::state;
+    using span = item_span;
     static constexpr bool loads = true;
     Reduction of;
-    const int64_t *starts;
 
     __device__ state combine(state a, state b)
     {
@@ -124,80 +128,85 @@ template <class Reduction> struct reduce_stages {
     }
 };
 
-/* Fewer rows than this would leave some of the GPU idle. */
-constexpr int64_t LEAST_ROWS = 1 << 22;
-
+/* The library knows the size of a whole array, so its rows are single items. */
 template <class Reduction> struct whole_stages : reduce_stages<Reduction> {
-    int64_t n, rows;
+    static constexpr int batch = FOLDED_ITEMS<typename Reduction::state>;
+    static constexpr bool has_segments = false;
 
-    __device__ typename Reduction::state load(int64_t row)
+    __device__ void finish(int64_t, typename Reduction::state *total)
     {
-        if (rows == n)
-            return this->of.load(row, row);
-        return rows == LEAST_ROWS ? fold_items<false>(this->of, 0, n, row, rows)
-                                  : fold_row(this->of, 0, n, row);
+        this->of.finish(0, total);
+    }
+    __device__ item_span open(int64_t)
+    {
+        return {};
+    }
+    __device__ typename Reduction::state row(item_span, int64_t index)
+    {
+        return this->of.load(index, index);
     }
 };
 
-/* A row's index has its segment in the high bits. */
-template <class Reduction> struct segment_stages : reduce_stages<Reduction> {
-    const int64_t *begins, *lengths;
-    int row_bits;
-
-    __device__ typename Reduction::state load(int64_t index)
-    {
-        int64_t segment = index >> row_bits, length = lengths[segment];
-        return fold_row(this->of, begins[segment], length, index - (segment << row_bits));
-    }
-};
-
-template <class State, class Begins, class Ends> struct measure_segments {
+template <class State, class Begins, class Ends> struct segment_bounds {
     Begins begin_at;
     Ends end_at;
-    int64_t *begins, *lengths, *starts, *rows;
-    int row_bits;
+    int64_t first; /* the kernels count segments from this one */
 
-    __device__ void operator()(int64_t segment)
+    __device__ item_span open(int64_t segment)
     {
+        segment += first;
         auto begin = int64_t(item_at(begin_at, segment)), end = int64_t(item_at(end_at, segment));
-        int64_t length = end > begin ? end - begin : 0;
-        begins[segment] = begin;
-        lengths[segment] = length;
-        starts[segment] = segment << row_bits;
-        rows[segment] = rows_for<State>(length);
+        return {begin, end > begin ? end - begin : 0};
     }
-};
-
-template <class Reduction> struct finish_segments {
-    Reduction of;
-    typename Reduction::state *totals; /* null if the whole array is empty */
-    const int64_t *lengths;            /* null for a whole array */
-
-    __device__ void operator()(int64_t segment)
+    __device__ int64_t rows(int64_t segment)
     {
-        of.finish(segment, totals && (!lengths || lengths[segment]) ? totals + segment : nullptr);
+        return rows_for<State>(open(segment).length);
     }
 };
+
+template <class Reduction, class Bounds> struct segment_stages : reduce_stages<Reduction>, Bounds {
+    static constexpr int batch = 1;
+    static constexpr bool has_segments = true;
+
+    __device__ typename Reduction::state row(item_span items, int64_t index)
+    {
+        return fold_row(this->of, items.begin, items.length, index);
+    }
+    __device__ void finish(int64_t segment, typename Reduction::state *total)
+    {
+        this->of.finish(this->first + segment, total);
+    }
+};
+
+template <class Stages>
+usw_status run_reduction(const target &on, usw_reduce_args args, const Stages &stages,
+                         usw_compiled *ranges)
+{
+    using State = typename Stages::state;
+    return with_kernel<kernels::reduce_kernel>(on, stages, [&](usw_compiled *compiled) {
+        compiled->ranges = ranges;
+        usw_operator op = operator_for<State>(compiled);
+        usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
+        args.custom = &op;
+        args.map = &map;
+        return on.submit(args);
+    });
+}
 
 template <class Reduction>
 usw_status compile_reduction(const target &on, const Reduction &of, int64_t n)
 {
-    using State = typename Reduction::state;
-    if (n < 0 || n > USW_MAX_COUNT)
-        return usw_fail(USW_INVALID, "the number of items must be from 0 to 2^40");
-    return with_array<State>(on, 1, [&](const target &within, State *total) {
-        usw_reduce_args args{};
-        args.n = usw_max(rows_for<State>(n), usw_min(n, LEAST_ROWS));
-        args.out = total;
-        usw_status status =
-            n ? run_compiled<State>(within, args, whole_stages<Reduction>{{of, nullptr}, n, args.n})
-              : USW_OK;
-        return status
-                   ? status
-                   : for_each_index(within, 1,
-                                    finish_segments<Reduction>{of, n ? total : nullptr, nullptr});
-    });
+    usw_reduce_args args{};
+    args.n = n;
+    return run_reduction(on, args, whole_stages<Reduction>{{of}}, nullptr);
 }
+
+/* Each segment takes scratch, so any more than this wait for the next launch. */
+#ifdef USW_SIMULATES_NVCC
+constexpr int64_t MOST_SEGMENTS = 150;
+#else
+constexpr int64_t MOST_SEGMENTS = 1 << 24;
+#endif
 
 /* CUB's segments may overlap, and its call does not say how many items there are. So their rows
  * are laid end to end, and the kernel finds on the GPU how many there are to share out. */
@@ -205,36 +214,22 @@ template <class Reduction, class Begins, class Ends>
 usw_status compile_reduction(const target &on, const Reduction &of, int64_t count, Begins begin_at,
                              Ends end_at)
 {
-    using State = typename Reduction::state;
-    if (count == 0)
-        return USW_OK;
-    int row_bits = 62 - (64 - __builtin_clzll(uint64_t(count)));
-    return with_array<State>(on, count, [&](const target &outer, State *totals) {
-        return with_array<int64_t>(
-            outer, 4 * count + 1, [&](const target &within, int64_t *arrays) {
-                auto part = [&](int index) { return arrays ? arrays + index * count : nullptr; };
-                int64_t *begins = part(0), *lengths = part(1), *starts = part(2),
-                        *offsets = part(3);
-                measure_segments<State, Begins, Ends> measure = {
-                    begin_at, end_at, begins, lengths, starts, offsets, row_bits};
-                usw_offsets_args lay{};
-                lay.counts = lay.offsets = offsets;
-                lay.n = count;
-                lay.type = lay.out_type = USW_I64;
-                usw_reduce_args args{};
-                args.n = USW_MAX_COUNT;
-                args.out = totals;
-                args.segments = usw_by_offsets(offsets, USW_I64, count);
-                segment_stages<Reduction> stages = {{of, starts}, begins, lengths, row_bits};
-
-                usw_status status = for_each_index(within, count, measure);
-                status = status ? status : within.submit(lay);
-                status = status ? status : run_compiled<State>(within, args, stages);
-                return status ? status
-                              : for_each_index(within, count,
-                                               finish_segments<Reduction>{of, totals, lengths});
-            });
-    });
+    using Bounds = segment_bounds<typename Reduction::state, Begins, Ends>;
+    if (count < 0 || count > USW_MAX_COUNT)
+        return usw_fail(USW_INVALID, "a count of items or segments must be from 0 to 2^40");
+    const int64_t unread = 0; /* the kernels ask the stages instead */
+    usw_reduce_args args{};
+    args.n = USW_MAX_COUNT;
+    usw_status status = USW_OK;
+    for (int64_t first = 0; first < count && !status; first += MOST_SEGMENTS) {
+        args.segments =
+            usw_by_ranges(&unread, &unread, USW_I64, usw_min(count - first, MOST_SEGMENTS));
+        Bounds bounds = {begin_at, end_at, first};
+        status = with_kernel<kernels::ranges_kernel>(on, bounds, [&](usw_compiled *ranges) {
+            return run_reduction(on, args, segment_stages<Reduction, Bounds>{{of}, bounds}, ranges);
+        });
+    }
+    return status;
 }
 
 } // namespace upsweep::detail

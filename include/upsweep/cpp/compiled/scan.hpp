@@ -36,54 +36,26 @@ template <class Init, class In> auto find_start()
 
 template <class Init, class In> using start_of = typename decltype(find_start<Init, In>())::type;
 
-/* The array whose item i an iterator reads for its own item i, or null if none is known. */
-template <class Iterator> auto source_of([[maybe_unused]] const Iterator &iterator)
+template <class Stages>
+usw_status run_scan(const target &on, usw_scan_args args, const Stages &stages)
 {
-    if constexpr (are_contiguous<Iterator> && sizeof(item_of<Iterator>) <= USW_MAX_ITEM_BYTES)
-        return static_cast<const item_of<Iterator> *>(unwrap(iterator));
-    else if constexpr (is_called<Iterator>("transform_iterator"))
-        return source_of(iterator.base());
-    else
-        return nullptr;
+    using State = typename Stages::state;
+    if constexpr (!Stages::loads)
+        args.in = stages.in;
+    return with_kernel<kernels::scan_kernel>(on, stages, [&](usw_compiled *compiled) {
+        compiled->gathers = sources<decltype(stages.in)>::gathers;
+        usw_operator op = operator_for<State>(compiled);
+        usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
+        args.custom = &op;
+        args.map = Stages::loads ? &map : nullptr;
+        return on.submit(args);
+    });
 }
 
-/* Runs a scan with these stages, which load their items from `in`. */
-template <class Stages, class In>
-usw_status run_scan(const target &on, usw_scan_args args, const Stages &stages, const In &in)
-{
-    using Source = decltype(source_of(in));
-    args.in = source_of(in);
-    return run_compiled<
-        std::conditional_t<std::is_pointer_v<Source>, item_of<Source>, typename Stages::state>>(
-        on, args, stages);
-}
-
-/* The stages of a scan that has no keys, no initial value and no result for an empty input. */
-template <class State> struct plain_stages {
+template <class State, class In, class Out, class Op, class Init> struct scan_stages {
     using state = State;
     using key = char;
-    static constexpr bool loads = true, stores = true;
     static constexpr usw_cut cut = USW_WHOLE;
-
-    __device__ State init()
-    {
-        return State();
-    }
-    __device__ bool same(const key *)
-    {
-        return true;
-    }
-    __device__ bool is_empty()
-    {
-        return false;
-    }
-    __device__ void store_empty()
-    {
-    }
-};
-
-template <class State, class In, class Out, class Op, class Init>
-struct scan_stages : plain_stages<State> {
     /* An array of states travels by the kernel's bulk copies. */
     static constexpr bool loads = !points_to<In, State>, stores = !points_to<Out, State>;
 
@@ -113,6 +85,15 @@ struct scan_stages : plain_stages<State> {
     {
         out[index] = result;
     }
+    __device__ bool same(const key *)
+    {
+        return true;
+    }
+    template <class Fetch> __device__ void prefetch(int64_t first, int count, Fetch fetch)
+    {
+        if (loads)
+            visit_sources(in, first, count, fetch);
+    }
 };
 
 /* The kernel compares keys in memory, where it can save those that the output overwrites. Any other
@@ -133,12 +114,18 @@ template <class Stages, class Keys, class Equal> struct keyed_stages : Stages {
         else
             return equal(item_at(keys, intptr_t(at) - 1), item_at(keys, intptr_t(at)));
     }
+    template <class Fetch> __device__ void prefetch(int64_t first, int count, Fetch fetch)
+    {
+        Stages::prefetch(first, count, fetch);
+        if (!in_memory)
+            visit_sources(keys, first, count, fetch);
+    }
 };
 
 template <class Stages>
 usw_status scan_by(const target &on, const usw_scan_args &args, const Stages &stages, no_keys)
 {
-    return run_scan(on, args, stages, stages.in);
+    return run_scan(on, args, stages);
 }
 
 template <class Stages, class Keys, class Equal>
@@ -149,11 +136,11 @@ usw_status scan_by(const target &on, usw_scan_args args, const Stages &stages,
                   "A USW_EQUALITY goes with pointers alone. Beside an iterator or a functor, write "
                   "it as a functor too.");
     using Keyed = keyed_stages<Stages, unwrapped<Keys>, Equal>;
-    usw_equality equality = {"functor", shape_of<typename Keyed::key>, "", nullptr};
+    usw_equality equality = {"functor", shape_of<typename Keyed::key>, "", nullptr, nullptr};
     args.segments = usw_by_equal_keys(nullptr, &equality);
     if constexpr (Keyed::in_memory)
         args.segments.keys = unwrap(by.keys);
-    return run_scan(on, args, Keyed{stages, unwrap(by.keys), by.equal}, stages.in);
+    return run_scan(on, args, Keyed{stages, unwrap(by.keys), by.equal});
 }
 
 template <class In, class Out, class Op, class Init, class By>
@@ -169,7 +156,7 @@ usw_status compile_scan(const target &on, usw_scan_args args, In in, Out out, co
         args.init.at = unread;
     if constexpr (!Stages::stores)
         args.out = out;
-    return scan_by(on, args, Stages{{}, in, out, op, init}, by);
+    return scan_by(on, args, Stages{in, out, op, init}, by);
 }
 
 } // namespace upsweep::detail

@@ -1,6 +1,17 @@
-/* Selections and runs of any iterators, as scans. Each counts the items that it keeps, so the count
- * at a kept item is its place in the output, and its store stage writes it there.
- * Part of <upsweep.hpp>. */
+/* Selections and runs of any iterators, as rules for the library's compaction. Part of
+ * <upsweep.hpp>.
+ *
+ * A rule says which items are kept, and writes them. It has:
+ *
+ *   ways                          1 if it writes only those, 2 with the others, 3 with a second way
+ *   earlier                       how many items before a row it looks at
+ *   reads_items                   false if `way` reads other arrays instead
+ *   measures                      whether it uses `previous`, and `other` as the last of those
+ *   way(row)                      0 to reject a row, 1 to keep it, or 2 for the second way
+ *   fetch(row, previous)          reads what will be written; `previous` is the kept index before
+ * it write(way, place, fetched)    `place` counts the earlier items that went the same way
+ *   conclude(row, kept, other)    gets the last row; with three ways, `other` is the second count
+ *   prefetch(first, count, fetch) */
 #ifndef UPSWEEP_CPP_COMPILED_SELECT_HPP
 #define UPSWEEP_CPP_COMPILED_SELECT_HPP
 
@@ -9,122 +20,81 @@
 namespace upsweep::detail
 {
 
-/* How many items of a stretch are kept, and in the lowest bit whether the last one is. It is narrow
- * if the caller's count is an int, so that a tile holds more. */
-template <class Count> struct tally {
-    using word =
-        std::conditional_t<std::is_same_v<output_of<Count, void>, int>, uint32_t, uint64_t>;
-    word bits;
+/* A tile has such items before any later tile writes, which lets a call work in place. Larger ones
+ * are read again. */
+template <class Item>
+constexpr bool stays_in_tile = sizeof(Item) <= USW_MAX_ITEM_BYTES && alignof(Item) <= 16;
 
-    __device__ static tally of(bool kept)
+template <class In> struct tile_row {
+    In &in;
+    const value_of<In> *at;
+    int64_t index;
+    int earlier; /* there are at least this many items before it */
+
+    __device__ value_of<In> item(int back = 0) const
     {
-        return {kept ? 3U : 0U};
-    }
-    __device__ tally then(tally later) const
-    {
-        return {(bits & ~word(1)) + later.bits};
-    }
-    __device__ bool keeps_last() const
-    {
-        return bits & 1;
-    }
-    __device__ int64_t count() const
-    {
-        return int64_t(bits >> 1);
+        if constexpr (stays_in_tile<value_of<In>>)
+            return at[-back];
+        else
+            return item_at(in, index - back);
     }
 };
 
-/* A stretch's sums, and its last item. That spares reading the item again, and lets a call work in
- * place, since a tile has all its items before any later tile writes. An item that is too large
- * to carry is read again. */
-template <class Sums, class In,
-          bool = (sizeof(Sums) + sizeof(value_of<In>) <= USW_MAX_ITEM_BYTES - 8 &&
-                  alignof(value_of<In>) <= 16)>
-struct carried {
-    static constexpr bool has_item = true;
-    Sums sums;
-    value_of<In> item;
-
-    __device__ static carried of(Sums sums, const value_of<In> &item)
-    {
-        return {sums, item};
-    }
-    __device__ value_of<In> last(In &, int64_t) const
-    {
-        return item;
-    }
-};
-
-template <class Sums, class In> struct carried<Sums, In, false> {
-    static constexpr bool has_item = false;
-    Sums sums;
-
-    __device__ static carried of(Sums sums, const value_of<In> &)
-    {
-        return {sums};
-    }
-    __device__ value_of<In> last(In &in, int64_t index) const
-    {
-        return item_at(in, index);
-    }
-};
-
-/* A rule says which items are kept and where they go. It has:
- *
- *   sums                     what it adds up along the items
- *   sums_of(in, i, item)     those of one item
- *   add(earlier, later)
- *   write(i, sums, last)     writes item i, which last() gives, if it is to be written
- *   conclude(sums)           writes the count */
-template <class In, class Rule>
-struct select_stages : plain_stages<carried<typename Rule::sums, In>> {
-    using State = carried<typename Rule::sums, In>;
+template <class In, class Rule> struct select_stages {
+    static constexpr bool stays = stays_in_tile<value_of<In>>, copies = stays && are_contiguous<In>,
+                          tests_early = !stays || !Rule::reads_items, measures = Rule::measures;
+    static constexpr int ways = Rule::ways, earlier = Rule::earlier;
+    using key = std::conditional_t<stays, value_of<In>, char>;
+    using row = tile_row<In>;
+    using cargo = decltype(std::declval<Rule &>().fetch(std::declval<row>(), 0));
     In in;
     Rule rule;
-    int64_t n;
 
-    __device__ State load(int64_t index)
+    __device__ key load([[maybe_unused]] int64_t index)
     {
-        value_of<In> item = item_at(in, index);
-        return State::of(rule.sums_of(in, index, item), item);
+        if constexpr (stays)
+            return item_at(in, index);
+        else
+            return 0;
     }
-    __device__ State combine(State earlier, State later)
+    __device__ row row_at(const void *at, int64_t index, int known)
     {
-        later.sums = rule.add(earlier.sums, later.sums);
-        return later;
+        return {in, static_cast<const value_of<In> *>(at), index, known};
     }
-    __device__ void store(int64_t index, State so_far)
+    template <class Fetch> __device__ void prefetch(int64_t first, int count, Fetch fetch)
     {
-        rule.write(index, so_far.sums, [&] { return so_far.last(in, index); });
-        if (index == n - 1)
-            rule.conclude(so_far.sums);
-    }
-    __device__ bool is_empty()
-    {
-        return n == 0;
-    }
-    __device__ void store_empty()
-    {
-        rule.conclude({});
+        if (stays)
+            visit_sources(in, first, count, fetch);
+        rule.prefetch(first, count, fetch);
     }
 };
 
+/* The library plans any rule as runs of keys. `args` may have their values. */
 template <class In, class Rule>
-usw_status compile_select(const target &on, In in, const Rule &rule, int64_t n)
+usw_status compile_select(const target &on, In in, const Rule &rule, int64_t n,
+                          usw_runs_args args = {})
 {
-    select_stages<In, Rule> stages = {{}, in, rule, n};
-    usw_scan_args args{};
-    args.n = n ? n : 1;
-    return n ? run_scan(on, args, stages, in) : run_compiled<char>(on, args, stages);
+    using Stages = select_stages<In, Rule>;
+    args.n = n;
+    if constexpr (Stages::copies)
+        args.keys = in;
+    return with_kernel<kernels::compact_kernel>(on, Stages{in, rule}, [&](usw_compiled *compiled) {
+        usw_equality equality = {"rule", shape_of<typename Stages::key>, "", nullptr, compiled};
+        args.equality = &equality;
+        return on.submit(args);
+    });
 }
 
-/* The tests of an item. */
+/* The tests of a row. */
 
 template <class Test> struct by_item {
+    static constexpr int earlier = 0;
+    static constexpr bool reads_items = true;
     Test test;
 
-    template <class In, class Item> __device__ bool operator()(In &, int64_t, Item &item)
+    template <class Row> __device__ bool operator()(Row row)
     {
+        auto item = row.item();
         return bool(test(item));
     }
 };
@@ -137,67 +107,80 @@ struct is_set {
 };
 
 template <class Flags, class Test = is_set> struct by_flag {
+    static constexpr int earlier = 0;
+    static constexpr bool reads_items = false;
     Flags flags;
     Test test;
 
-    template <class In, class Item> __device__ bool operator()(In &, int64_t index, Item &)
+    template <class Row> __device__ bool operator()(Row row)
     {
-        value_of<Flags> flag = item_at(flags, index);
+        value_of<Flags> flag = item_at(flags, row.index);
         return bool(test(flag));
     }
 };
 
-/* The neighbour is loaded without a branch, so that a thread's loads overlap. */
 template <class Equal = cub::Equality> struct starts_run {
+    static constexpr int earlier = 1;
+    static constexpr bool reads_items = true;
     Equal equal;
 
-    template <class In, class Item> __device__ bool operator()(In &in, int64_t index, Item &item)
+    /* Of the item that lies `back` before the row's. */
+    template <class Row> __device__ bool operator()(Row row, int back = 0)
     {
-        Item before = item_at(in, index - (index > 0));
-        return index == 0 || !equal(before, item);
+        if (row.earlier <= back)
+            return true;
+        auto before = row.item(back + 1), item = row.item(back);
+        return !equal(before, item);
     }
 };
-
-template <class In, class Item>
-__device__ bool ends_run(In &in, int64_t index, int64_t n, Item &item)
-{
-    Item after = item_at(in, index + (index < n - 1));
-    return index == n - 1 || !(item == after);
-}
 
 /* The rules. */
 
 template <class Count> struct counting_rule {
-    using sums = tally<Count>;
+    static constexpr int ways = 1, earlier = 0;
+    static constexpr bool reads_items = true, measures = false;
     Count count;
 
-    __device__ sums add(sums earlier, sums later)
+    template <class Row> __device__ auto fetch(Row row, int64_t) -> decltype(row.item())
     {
-        return earlier.then(later);
+        return row.item();
     }
-    __device__ void conclude(sums all)
+    template <class Row> __device__ void conclude(Row, int64_t kept, int64_t)
     {
-        *count = output_of<Count, int64_t>(all.count());
+        *count = output_of<Count, int64_t>(kept);
+    }
+    template <class Fetch> __device__ void prefetch(int64_t, int, Fetch)
+    {
     }
 };
 
 /* A partition also writes the other items, backwards from the end. */
 template <class Test, class Out, class Count, bool partitions>
 struct keep_rule : counting_rule<Count> {
+    static constexpr int ways = 1 + partitions, earlier = Test::earlier;
+    static constexpr bool reads_items = Test::reads_items;
     Test test;
     Out out;
     int64_t n;
 
-    template <class In, class Item>
-    __device__ tally<Count> sums_of(In &in, int64_t index, Item &item)
+    template <class Row> __device__ int way(Row row)
     {
-        return tally<Count>::of(test(in, index, item));
+        return test(row);
     }
-    template <class Last> __device__ void write(int64_t index, tally<Count> kept, Last last)
+    template <class Item> __device__ void write(int way, int64_t place, Item &item)
     {
-        if (partitions || kept.keeps_last())
-            out[kept.keeps_last() ? kept.count() - 1 : n - 1 - (index - kept.count())] = last();
+        out[way ? place : n - 1 - place] = item;
     }
+    template <class Fetch> __device__ void prefetch(int64_t first, int rows, Fetch fetch)
+    {
+        if constexpr (!reads_items)
+            visit_sources(test.flags, first, rows, fetch);
+    }
+};
+
+template <class First, class Second> struct fetched_pair {
+    First first;
+    Second second;
 };
 
 template <class Equal, class Keys, class Values, class ValuesOut, class Count>
@@ -205,124 +188,140 @@ struct unique_pairs_rule : keep_rule<starts_run<Equal>, Keys, Count, false> {
     Values values;
     ValuesOut values_out;
 
-    template <class Last> __device__ void write(int64_t index, tally<Count> kept, Last last)
+    template <class Row>
+    __device__ auto fetch(Row row, int64_t) -> fetched_pair<decltype(row.item()), value_of<Values>>
     {
-        if (!kept.keeps_last())
-            return;
-        values_out[kept.count() - 1] = item_at(values, index);
-        this->out[kept.count() - 1] = last();
+        return {row.item(), item_at(values, row.index)};
+    }
+    template <class Pair> __device__ void write(int, int64_t place, Pair &pair)
+    {
+        this->out[place] = pair.first;
+        values_out[place] = pair.second;
     }
 };
 
 template <class First, class Second, class Rest, class Counts, class IsFirst, class IsSecond>
-struct three_way_rule {
-    struct sums {
-        tally<Counts> first, second;
-    };
+struct three_way_rule : counting_rule<Counts> {
+    static constexpr int ways = 3;
     First first;
     Second second;
     Rest rest;
-    Counts counts;
     IsFirst is_first;
     IsSecond is_second;
 
-    template <class In, class Item> __device__ sums sums_of(In &, int64_t, Item &item)
+    template <class Row> __device__ int way(Row row)
     {
-        bool goes_first = is_first(item);
-        return {tally<Counts>::of(goes_first), tally<Counts>::of(!goes_first && is_second(item))};
+        auto item = row.item();
+        return is_first(item) ? 1 : is_second(item) ? 2 : 0;
     }
-    __device__ sums add(sums earlier, sums later)
+    template <class Item> __device__ void write(int way, int64_t place, Item &item)
     {
-        return {earlier.first.then(later.first), earlier.second.then(later.second)};
-    }
-    template <class Last> __device__ void write(int64_t index, sums kept, Last last)
-    {
-        if (kept.first.keeps_last())
-            first[kept.first.count() - 1] = last();
-        else if (kept.second.keeps_last())
-            second[kept.second.count() - 1] = last();
+        if (way == 1)
+            first[place] = item;
+        else if (way == 2)
+            second[place] = item;
         else
-            rest[index - kept.first.count() - kept.second.count()] = last();
+            rest[place] = item;
     }
-    __device__ void conclude(sums all)
+    template <class Row> __device__ void conclude(Row, int64_t firsts, int64_t seconds)
     {
-        counts[0] = output_of<Counts, int64_t>(all.first.count());
-        counts[1] = output_of<Counts, int64_t>(all.second.count());
+        this->count[0] = output_of<Counts, int64_t>(firsts);
+        this->count[1] = output_of<Counts, int64_t>(seconds);
     }
 };
 
-/* Counts the ends of runs, and combines the values since the last start of one. */
-template <class Total, class KeysOut, class Values, class ValuesOut, class Count, class Op>
-struct runs_rule {
-    struct sums {
-        tally<Count> ends;
-        Total total;
-    };
+struct no_lengths {
+};
+
+/* Each run's start ends the one before it, whose last key is written, as CUB does, and its length.
+ */
+template <class KeysOut, class Lengths, class Count> struct runs_rule : counting_rule<Count> {
+    static constexpr int earlier = 1;
+    static constexpr bool measures = !std::is_same_v<Lengths, no_lengths>;
     KeysOut keys_out;
-    Values values;
-    ValuesOut values_out;
-    Count count;
-    Op op;
-    int64_t n;
+    Lengths lengths;
 
-    template <class In, class Key> __device__ sums sums_of(In &keys, int64_t index, Key &key)
+    template <class Row> __device__ int way(Row row)
     {
-        return {tally<Count>::of(ends_run(keys, index, n, key)), Total(item_at(values, index))};
+        return starts_run<>()(row);
     }
-    /* A run starts within `later` if it has an end before its last item. */
-    __device__ sums add(sums earlier, sums later)
+    template <class Row>
+    __device__ auto fetch(Row row, int64_t previous) -> fetched_pair<decltype(row.item()), int64_t>
     {
-        if (!earlier.ends.keeps_last() && later.ends.count() == later.ends.keeps_last())
-            later.total = op(earlier.total, later.total);
-        later.ends = earlier.ends.then(later.ends);
-        return later;
+        return {row.item(row.earlier > 0), row.index - previous};
     }
-    template <class Last> __device__ void write(int64_t, sums so_far, Last last)
+    template <class Pair> __device__ void write(int, int64_t place, const Pair &ended)
     {
-        if (!so_far.ends.keeps_last())
+        if (place == 0)
             return;
-        keys_out[so_far.ends.count() - 1] = last();
-        values_out[so_far.ends.count() - 1] = so_far.total;
+        keys_out[place - 1] = ended.first;
+        if constexpr (measures)
+            lengths[place - 1] = output_of<Lengths, int64_t>(ended.second);
     }
-    __device__ void conclude(sums all)
+    template <class Row> __device__ void conclude(Row last, int64_t runs, int64_t start)
     {
-        *count = output_of<Count, int64_t>(all.ends.count());
+        if (runs)
+            write(1, runs, decltype(fetch(last, 0)){last.item(), last.index + 1 - start});
+        counting_rule<Count>::conclude(last, runs, 0);
     }
 };
 
-/* Counts the ends of runs that have several items, and keeps the last start of any run. */
-template <class Offsets, class Lengths, class Count> struct long_runs_rule {
-    struct sums {
-        tally<Count> ends;
-        int start;
-    };
+/* Keeps the second item of each run that has several, and the item after that run. So these two
+ * take turns. */
+template <class Offsets, class Lengths, class Count> struct long_runs_rule : counting_rule<Count> {
+    static constexpr int earlier = 2;
+    static constexpr bool measures = true;
+    using edge = fetched_pair<int64_t, int64_t>;
     Offsets offsets;
     Lengths lengths;
-    Count count;
-    int n;
 
-    template <class In, class Key> __device__ sums sums_of(In &keys, int64_t index, Key &key)
+    template <class Row> __device__ int way(Row row)
     {
-        bool starts = starts_run<>()(keys, index, key);
-        return {tally<Count>::of(ends_run(keys, index, n, key) && !starts),
-                starts ? int(index) : 0};
+        return starts_run<>()(row) != starts_run<>()(row, 1);
     }
-    __device__ sums add(sums earlier, sums later)
+    template <class Row> __device__ edge fetch(Row row, int64_t previous)
     {
-        return {earlier.ends.then(later.ends), usw_max(earlier.start, later.start)};
+        return {row.index, previous};
     }
-    template <class Last> __device__ void write(int64_t index, sums so_far, Last)
+    __device__ void write(int, int64_t place, edge at)
     {
-        if (!so_far.ends.keeps_last())
-            return;
-        offsets[so_far.ends.count() - 1] = so_far.start;
-        lengths[so_far.ends.count() - 1] = output_of<Lengths, int>(int(index) + 1 - so_far.start);
+        if (place & 1)
+            lengths[place >> 1] = output_of<Lengths, int64_t>(at.first + 1 - at.second);
+        else
+            offsets[place >> 1] = output_of<Offsets, int64_t>(at.first - 1);
     }
-    __device__ void conclude(sums all)
+    template <class Row> __device__ void conclude(Row last, int64_t edges, int64_t previous)
     {
-        *count = output_of<Count, int64_t>(all.ends.count());
+        if (edges & 1)
+            write(1, edges, {last.index + 1, previous});
+        counting_rule<Count>::conclude(last, (edges + 1) / 2, 0);
     }
 };
+
+template <class Total, class Values, class ValuesOut, class Op>
+struct run_value_stages : scan_stages<Total, Values, ValuesOut, Op, no_init> {
+    template <class Fetch> __device__ void prefetch(int64_t first, int count, Fetch fetch)
+    {
+        visit_sources(this->in, first, count, fetch);
+    }
+};
+
+/* A second kernel combines the values of the runs that the rule finds. */
+template <class Total, class Keys, class Rule, class Values, class ValuesOut, class Op>
+usw_status compile_runs(const target &on, Keys keys, const Rule &rule, Values values,
+                        ValuesOut values_out, const Op &op, int64_t n)
+{
+    using Stages = run_value_stages<Total, Values, ValuesOut, Op>;
+    usw_runs_args args{};
+    if constexpr (!Stages::loads)
+        args.values = values;
+    Stages stages = {{values, values_out, op, {}}};
+    return with_kernel<kernels::runs_kernel>(on, stages, [&](usw_compiled *compiled) {
+        usw_operator custom = operator_for<Total>(compiled);
+        args.custom = &custom;
+        return compile_select(on, keys, rule, n, args);
+    });
+}
 
 } // namespace upsweep::detail
 

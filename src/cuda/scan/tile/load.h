@@ -104,6 +104,9 @@ DEVICE void prefetch_tile(const scan_args *args, uint32_t ticket, item_extent ex
         usw_min(from + (int64_t)rows * tile.columns, args->segments.n * array_columns(args));
     UNROLL for (int plane = 0; plane <= HAS_DECAY && plane < planes_of(args); plane++)
         prefetch_values(args->inputs[plane].at, args->inputs[plane].bytes, from, to);
+#ifdef USER_PREFETCH
+    user_prefetch(from, (int)(to - from));
+#endif
     if (is_by_keys(args))
         prefetch_values(args->keys.at, args->keys.format.bytes * args->keys.format.parts, from, to);
 }
