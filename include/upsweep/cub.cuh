@@ -29,4 +29,23 @@ struct upsweep::detail::limits<T, std::enable_if_t<!upsweep::detail::are_numbers
     : cuda::std::numeric_limits<T> {
 };
 
+/* A program makes its own kind of number a sort key through cub::NumericTraits. The bits of the
+ * lowest key tell an unsigned integer from a signed one and from a float. Floats of one size all
+ * sort alike, however many of their bits are the exponent. */
+template <class Key>
+struct upsweep::detail::sort_key<
+    Key, std::enable_if_t<!upsweep::detail::are_numbers<Key> &&
+                          sizeof(CUB_NS_QUALIFIER::Traits<Key>::LOWEST_KEY) == sizeof(Key) &&
+                          sizeof(Key) <= 8>> {
+    static constexpr auto lowest = CUB_NS_QUALIFIER::Traits<Key>::LOWEST_KEY;
+    using bits = std::remove_const_t<decltype(lowest)>;
+
+    static constexpr usw_type type = lowest == 0          ? type_of<bits>()
+                                     : lowest != bits(-1) ? type_of<std::make_signed_t<bits>>()
+                                     : sizeof(Key) == 8   ? USW_F64
+                                     : sizeof(Key) == 4   ? USW_F32
+                                     : sizeof(Key) == 2   ? USW_F16
+                                                          : USW_NO_TYPE;
+};
+
 #endif

@@ -65,6 +65,10 @@ static_assert(are_contiguous<const int *, std::vector<int>::const_iterator>);
 static_assert(!are_contiguous<std::vector<int>::reverse_iterator>);
 static_assert(!are_contiguous<std::vector<bool>::iterator>);
 
+/* The one line of a file that names CUB's classes without `cub::`. Thrust has brought CUB in. */
+using namespace upsweep::cub;
+static_assert(std::is_same_v<DeviceRadixSort, upsweep::cub::DeviceRadixSort>);
+
 #ifdef __CUDACC__
 static_assert(sums_in<int, __half, __half> && sums_in<float, __nv_bfloat16, float>);
 static_assert(are_contiguous<thrust::device_vector<int>::iterator, thrust::device_ptr<const int>,

@@ -28,14 +28,37 @@ template <class Buffer> plane<buffered<Buffer>> plane_of(Buffer *buffer)
 template <class Begins, class Ends> struct copy_bounds {
     Begins begins;
     Ends ends;
-    int64_t *copies, count;
+    int64_t *copies, first, count;
 
     __device__ void operator()(int64_t segment)
     {
-        copies[segment] = item_at(begins, segment);
-        copies[count + segment] = item_at(ends, segment);
+        copies[segment] = item_at(begins, first + segment);
+        copies[count + segment] = item_at(ends, first + segment);
     }
 };
+
+/* Iterators can name more segments than memory has room to list. */
+constexpr int64_t MOST_COPIED_SEGMENTS = 1 << 26;
+
+template <class Begins, class Ends>
+usw_status sort_copied_segments(const target &on, usw_sort_args &args, int64_t count, Begins begins,
+                                Ends ends)
+{
+    int64_t batch = usw_min(count, MOST_COPIED_SEGMENTS);
+    return with_array<int64_t>(on, 2 * batch, [&](const target &within, int64_t *copies) {
+        copy_bounds<Begins, Ends> copy = {begins, ends, copies, 0, batch};
+        usw_status status;
+        do {
+            copy.count = usw_min(batch, count - copy.first);
+            args.segments =
+                usw_by_ranges(copies, copies ? copies + copy.count : nullptr, USW_I64, copy.count);
+            status = for_each_index(within, copy.count, copy);
+            status = status ? status : within.submit(args);
+            copy.first += batch;
+        } while (!status && !within.asks() && copy.first < count);
+        return status;
+    });
+}
 
 /* Ends that are the next begins are offsets, which sort faster. They count as padded, since
  * to CUB a segment that ends before it begins is empty. */
@@ -60,14 +83,7 @@ usw_status sort_segments(const target &on, usw_sort_args &args, int64_t count, B
         args.segments.padded = true;
         return on.submit(args);
     } else {
-        return with_array<int64_t>(on, 2 * count, [&](const target &within, int64_t *copies) {
-            copy_bounds<unwrapped<Begins>, unwrapped<Ends>> copy = {unwrap(begins), unwrap(ends),
-                                                                    copies, count};
-            args.segments =
-                usw_by_ranges(copies, copies ? copies + count : nullptr, USW_I64, count);
-            usw_status status = for_each_index(within, count, copy);
-            return status ? status : within.submit(args);
-        });
+        return sort_copied_segments(on, args, count, unwrap(begins), unwrap(ends));
     }
 }
 
@@ -75,6 +91,11 @@ inline usw_status sort_segments(const target &on, usw_sort_args &args)
 {
     return on.submit(args);
 }
+
+/* The type that a key sorts as, or USW_NO_TYPE. <upsweep/cub.cuh> adds a program's own. */
+template <class Key, class = void> struct sort_key {
+    static constexpr usw_type type = kind_of<Key> == kind::complex ? USW_NO_TYPE : type_of<Key>();
+};
 
 enum order { ascending, descending };
 
@@ -93,7 +114,7 @@ struct sort {
         auto value_arrays = plane_of(values);
         using Key = item_of<decltype(key_arrays.out)>;
         using Value = item_of<decltype(value_arrays.out)>;
-        static_assert(are_numbers<Key> && kind_of<Key> != kind::complex,
+        static_assert(sort_key<Key>::type != USW_NO_TYPE,
                       "Upsweep sorts keys that are integers or reals of up to 64 bits. Pack any "
                       "other key into one, or call ::cub for this sort.");
         constexpr int key_bits = 8 * sizeof(Key);
@@ -101,7 +122,7 @@ struct sort {
         args.keys = key_arrays.in;
         args.keys_out = key_arrays.out;
         args.keys_spare = key_arrays.spare;
-        args.key_type = type_of<Key>();
+        args.key_type = sort_key<Key>::type;
         if constexpr (!std::is_void_v<Value> && !is_called<Value>("NullType")) {
             args.values = value_arrays.in;
             args.values_out = value_arrays.out;

@@ -1,7 +1,27 @@
 /* What a program takes from CUB and Thrust themselves, after the one line that switches it. */
 #include <thrust/device_vector.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/reverse_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include "program.hpp"
+
+template <cub::Category> struct own_key {
+    uint16_t bits;
+};
+
+#define DECLARE_KEY(category)                                                                      \
+    template <> struct cuda::std::numeric_limits<own_key<cub::category>> {                         \
+        static constexpr bool is_specialized = true;                                               \
+    };                                                                                             \
+    template <>                                                                                    \
+    struct cub::NumericTraits<own_key<cub::category>>                                              \
+        : BaseTraits<category, true, uint16_t, own_key<category>> {                                \
+    }
+template <> inline constexpr bool cuda::is_floating_point_v<own_key<cub::FLOATING_POINT>> = true;
+DECLARE_KEY(UNSIGNED_INTEGER);
+DECLARE_KEY(SIGNED_INTEGER);
+DECLARE_KEY(FLOATING_POINT);
 
 namespace project
 {
@@ -30,6 +50,52 @@ static void contiguous_iterators()
     std::sort(sorted.begin(), sorted.end());
     CALL(DeviceSegmentedRadixSort, SortKeys, in.at, out.at, N, 1, begins, begins + 1);
     EXPECT(out, sorted);
+}
+
+template <cub::Category category> static void sort_own_keys(const std::vector<uint16_t> &sorted)
+{
+    using key = own_key<category>;
+    array<uint16_t> in(std::vector<uint16_t>{0xfc01, 2, 0x8001, 0x7fff, 0xbf80}), out(in.read());
+    CALL(DeviceRadixSort, SortKeys, (key *)in.at, (key *)out.at, 5);
+    EXPECT(out, sorted);
+}
+
+struct product {
+    template <class T> __host__ __device__ T operator()(const T &a, const T &b) const
+    {
+        return a * b;
+    }
+};
+
+/* As the backward pass of a volume renderer does. */
+static void scan_rays_backwards()
+{
+    array<int64_t> rays(std::vector<int64_t>{0, 0, 0, 4, 4});
+    array<float> in(std::vector<float>{2, 3, 5, 7, 11}), out(in.read());
+    auto backwards = [](auto &items) { return thrust::make_reverse_iterator(items.at + 5); };
+    CALL(DeviceScan, ExclusiveScanByKey, backwards(rays), backwards(in), backwards(out), product(),
+         1.0f, int64_t(5));
+    EXPECT(out, (std::vector<float>{15, 5, 1, 11, 1}));
+}
+
+/* The first two segments and the last two have three items each. */
+struct sparse_offset {
+    int count;
+
+    __host__ __device__ int operator()(int index) const
+    {
+        return 3 * (cuda::std::min(index, 2) + cuda::std::max(index - (count - 2), 0));
+    }
+};
+
+static void sort_more_segments_than_one_batch()
+{
+    const int count = (1 << 26) + 1;
+    auto offsets =
+        thrust::make_transform_iterator(thrust::make_counting_iterator(0), sparse_offset{count});
+    array<int> in(std::vector<int>{12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1}), out(in.read());
+    CALL(DeviceSegmentedRadixSort, SortKeys, in.at, out.at, 12, count, offsets, offsets + 1);
+    EXPECT(out, (std::vector<int>{10, 11, 12, 7, 8, 9, 4, 5, 6, 1, 2, 3}));
 }
 
 static __global__ void sum_in_block(int *items)
@@ -61,6 +127,12 @@ static void the_rest_of_cub()
 void beside_cub()
 {
     project::contiguous_iterators();
-    if (host.on == ON_GPU && now == TWO_PHASE)
+    project::sort_own_keys<cub::UNSIGNED_INTEGER>({2, 0x7fff, 0x8001, 0xbf80, 0xfc01});
+    project::sort_own_keys<cub::SIGNED_INTEGER>({0x8001, 0xbf80, 0xfc01, 2, 0x7fff});
+    project::sort_own_keys<cub::FLOATING_POINT>({0xfc01, 0xbf80, 0x8001, 2, 0x7fff});
+    if (host.on == ON_GPU && now == TWO_PHASE) {
+        project::scan_rays_backwards();
+        project::sort_more_segments_than_one_batch();
         project::the_rest_of_cub();
+    }
 }
