@@ -126,7 +126,7 @@ static void measure_reductions()
     for (int64_t length : {4, 16})
         measure_sum<float>("mixes/rows of " + std::to_string(length), equal_rows(length, n),
                            USW_BY_ROWS);
-    for (int64_t mean : {6, 2000})
+    for (int64_t mean : {6, 2000, 200000})
         measure_sum<float>("ranges/about " + std::to_string(mean), around(mean, n), USW_BY_RANGES);
     for (int64_t columns : {3, 16, 100, 128, 256}) {
         std::string name = "columns/" + std::to_string(columns) + ", ";
@@ -239,6 +239,7 @@ int main(int argc, char **argv)
         std::string size = "2^" + std::to_string(bits);
         measure_sum<float>("small/sum, " + size, equal_rows(n, n), USW_WHOLE);
         measure_sum<float>("small/sums of about 100, " + size, around(100, n), USW_BY_OFFSETS);
+        measure_sum<float>("ranges/about 100 in " + size, around(100, n), USW_BY_RANGES);
         measure_select<uint32_t>("small/select, " + size, n, 40);
         measure_runs("small", size, around(11, n));
     }

@@ -93,24 +93,37 @@ DEVICE void gather_ranges(const reduce_args *args, const reduce_tile *tile, int6
     }
 }
 
+/* A tile that one range fills is loaded like any other, from `shift` rows on. */
+DEVICE bool lies_in_range(const reduce_args *args, const reduce_tile *tile, int64_t range,
+                          int64_t *shift)
+{
+    const int64_t *offsets = (const int64_t *)args->cut.source.begins;
+    if (!tile->rows || offsets[range + 1] < tile->first_row + tile->rows)
+        return false;
+    *shift = read_index(args->range_begins, args->range_type, range) - offsets[range];
+    return true;
+}
+
 /* Returns where the values will stand after await_loads. */
 DEVICE const char *start_loading(const reduce_args *args, const reduce_tile *tile, int64_t segment)
 {
     char *shared = (char *)shared_at(REDUCE_VALUES_AT);
     int bytes = args->value_bytes, row_bytes = tile_width(args) * bytes;
-    if (args->range_begins) {
+    int64_t shift = 0;
+    if (args->range_begins && !lies_in_range(args, tile, segment, &shift)) {
         gather_ranges(args, tile, segment);
     } else if (IS_MAPPED) {
-        gather_rows(args, tile, 0, tile->rows, 0, make_team(thread_index(), REDUCE_THREADS));
+        gather_rows(args, tile, 0, tile->rows, shift, make_team(thread_index(), REDUCE_THREADS));
     } else if (COLUMNS && args->tiling.strips > 1) {
-        row_strip strip = {args->in +
-                               (tile->first_row * args->columns + tile->first_column) * bytes,
-                           args->columns * bytes, tile->columns * bytes, args->slice_bytes};
+        row_strip strip = {
+            args->in + ((tile->first_row + shift) * args->columns + tile->first_column) * bytes,
+            args->columns * bytes, tile->columns * bytes, args->slice_bytes};
         copy_strip(shared, row_bytes, strip, tile->rows, REDUCE_THREADS);
     } else if (tile->rows) {
         return copy_lines(&block_notes()->loads,
                           plan_lines(shared, args->in, args->cut.source.n * row_bytes,
-                                     tile->first_row * row_bytes, tile->rows * row_bytes, 0));
+                                     (tile->first_row + shift) * row_bytes, tile->rows * row_bytes,
+                                     0));
     }
     return shared;
 }

@@ -268,6 +268,15 @@ static void reduce_items(int n)
     EXPECT(out, std::vector<long>{
                     std::inner_product(items.begin(), items.end() - 1, items.begin(), 5L)});
 
+    /* Neither end is at a whole vector. */
+    array<signed char> chars(std::vector<signed char>(items.begin(), items.end()));
+    const std::vector<signed char> narrow = chars.read();
+    auto add = [] BOTH(long a, long b) { return a + b; };
+    CALL(DeviceReduce, Reduce, chars.at + 1, out.at, n, add, 5L);
+    EXPECT(out, std::vector<long>{std::accumulate(narrow.begin() + 1, narrow.end(), 5L)});
+    CALL(DeviceReduce, Sum, backwards(in), out.at, n);
+    EXPECT(out, std::vector<long>{std::accumulate(items.begin() + 1, items.end(), 0L)});
+
     /* Segments may overlap, and one that ends before it begins is empty. */
     std::vector<int> begins = {0, n, n / 2, 0}, ends = {n, 0, n, 0};
 #ifdef WITH_CUB /* which documents that, but in version 3.0 only tests for equal bounds */

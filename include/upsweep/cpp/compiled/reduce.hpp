@@ -11,7 +11,7 @@
 namespace upsweep::detail
 {
 
-/* A reduction has a `state`, load(index, index in its segment), combine(a, b), and
+/* A reduction has a `state`, `in`, make(item, index in its segment), combine(a, b), and
  * finish(segment, total or null). */
 template <class State, class In, class Out, class Op, class Init, class Transform>
 struct reduction {
@@ -22,9 +22,9 @@ struct reduction {
     Init init;
     Transform transform;
 
-    __device__ State load(int64_t index, int64_t)
+    __device__ State make(value_of<In> item, int64_t)
     {
-        return State(transform(item_at(in, index)));
+        return State(transform(static_cast<value_of<In> &&>(item)));
     }
     __device__ State combine(State a, State b)
     {
@@ -49,9 +49,9 @@ template <class Index, class Value, bool greatest, class In, class Write> struct
     Write write;
     Value if_empty;
 
-    __device__ state load(int64_t index, int64_t in_segment)
+    __device__ state make(value_of<In> item, int64_t in_segment)
     {
-        return {Index(in_segment), Value(item_at(in, index))};
+        return {Index(in_segment), Value(item)};
     }
     __device__ state combine(state a, state b)
     {
@@ -81,12 +81,12 @@ __device__ typename Reduction::state fold_items(Reduction &of, int64_t begin, in
                                                 int64_t first, int64_t step)
 {
     using State = typename Reduction::state;
-    State total = of.load(begin + first, first), others[FOLDED_ITEMS<State> - 1];
+    State total = of.make(item_at(of.in, begin + first), first), others[FOLDED_ITEMS<State> - 1];
     int64_t at = first;
     for (State &other : others) {
         at += step;
         int64_t loaded = all_exist || at < length ? at : first;
-        other = of.load(begin + loaded, loaded);
+        other = of.make(item_at(of.in, begin + loaded), loaded);
     }
     for (State &other : others)
         if (all_exist || (first += step) < length)
@@ -143,7 +143,41 @@ template <class Reduction> struct whole_stages : reduce_stages<Reduction> {
     }
     __device__ typename Reduction::state row(item_span, int64_t index)
     {
-        return this->of.load(index, index);
+        return this->of.make(item_at(this->of.in, index), index);
+    }
+};
+
+/* The rows of an array of numbers are its aligned vectors. The few items outside those join the
+ * total at the end. */
+template <class Reduction> struct vector_stages : whole_stages<Reduction> {
+    using state = typename Reduction::state;
+    using number = value_of<decltype(Reduction::in)>;
+    using whole_stages<Reduction>::of;
+    static constexpr int batch = 4, ITEMS = 16 / sizeof(number);
+    struct alignas(16) vector {
+        number items[ITEMS];
+    };
+    int64_t first, end, n; /* the vectors have the items [first, end) */
+
+    __device__ state row(item_span, int64_t index)
+    {
+        vector read = reinterpret_cast<const vector *>(of.in + first)[index];
+        index = first + index * ITEMS;
+        state total = of.make(read.items[0], index);
+        for (int i = 1; i < ITEMS; i++)
+            total = of.combine(total, of.make(read.items[i], index + i));
+        return total;
+    }
+    __device__ void finish(int64_t, state *of_vectors)
+    {
+        if (n == 0)
+            return of.finish(0, nullptr);
+        state total = of_vectors ? *of_vectors : of.make(of.in[0], 0);
+        for (int64_t loose = !of_vectors; loose < n - (end - first); loose++) {
+            int64_t index = loose < first ? loose : loose + (end - first);
+            total = of.combine(total, of.make(of.in[index], index));
+        }
+        of.finish(0, &total);
     }
 };
 
@@ -198,7 +232,19 @@ usw_status compile_reduction(const target &on, const Reduction &of, int64_t n)
 {
     usw_reduce_args args{};
     args.n = n;
-    return run_reduction(on, args, whole_stages<Reduction>{{of}}, nullptr);
+    using In = decltype(of.in);
+    if constexpr (point_to_numbers<In> && sizeof(value_of<In>) == alignof(value_of<In>) &&
+                  sizeof(value_of<In>) < 16) {
+        using Stages = vector_stages<Reduction>;
+        int64_t first = usw_min(int64_t(-uintptr_t(of.in) % 16 / sizeof *of.in), n);
+        /* A query's pointer may be aligned otherwise, and a bad count must reach the library. */
+        if (!on.asks() && n >= 0 && n <= USW_MAX_COUNT)
+            args.n = (n - first) / Stages::ITEMS;
+        return run_reduction(on, args, Stages{{{of}}, first, first + args.n * Stages::ITEMS, n},
+                             nullptr);
+    } else {
+        return run_reduction(on, args, whole_stages<Reduction>{{of}}, nullptr);
+    }
 }
 
 /* Each segment takes scratch, so any more than this wait for the next launch. */
