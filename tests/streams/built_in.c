@@ -130,9 +130,13 @@ void test_built_in_forms(void)
     OK(usw_sync(usw_cuda(NULL)));
     CHECK(sim_count.compilations == 0);
     run_new_work(COMPILED_XOR, SMALL, NULL);
-    CHECK(sim_count.compilations == 1);
-    /* Any other recurrence has a kernel for a whole array, one for segments and one for columns. */
+    CHECK(sim_count.compilations == 2);
+    scan_every_way(USW_U32, USW_XOR, NULL);
+    /* Any other recurrence has a kernel for a whole array, one for segments and one for columns.
+     * The first call compiles them all. */
+    OK(usw_scan(usw_cuda(NULL), &(usw_scan_args){in, out, N, USW_F64, .decay = in}));
+    CHECK(sim_count.compilations == 5);
     scan_every_way(USW_F64, USW_SUM, in);
     OK(usw_sync(usw_cuda(NULL)));
-    CHECK(sim_count.compilations == 4);
+    CHECK(sim_count.compilations == 5);
 }

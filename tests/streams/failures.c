@@ -1,6 +1,7 @@
 /* Each driver call and each host allocation fails in turn. The trials run in child processes, where
  * LeakSanitizer has the last word. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <upsweep/graph.h>
@@ -21,7 +22,11 @@ int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 
 static bool allocation_fails(void)
 {
-    return failing_allocation > 0 && --failing_allocation == 0;
+    static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER; /* compiles have threads */
+    pthread_mutex_lock(&counting);
+    bool fails = failing_allocation > 0 && --failing_allocation == 0;
+    pthread_mutex_unlock(&counting);
+    return fails;
 }
 
 void *__wrap_malloc(size_t bytes)

@@ -86,12 +86,21 @@ static usw_status load_image(const void *image, CUlibrary *library)
                          "loading kernels");
 }
 
-static usw_status load_library(const kernel_recipe *recipe, const recipe_key *key, int architecture,
-                               CUlibrary *library)
+static const embedded_file *find_built_in(const recipe_key *key)
 {
-    for (const embedded_file *image = built_in_images; image->name; image++)
-        if (is_named(image->name, key))
-            return load_image(image->bytes, library);
+    const embedded_file *image = built_in_images;
+    while (image->name && !is_named(image->name, key))
+        image++;
+    return image->name ? image : NULL;
+}
+
+/* `ready` is the compiled image, or NULL. */
+static usw_status load_library(const kernel_recipe *recipe, const recipe_key *key, int architecture,
+                               const char *ready, CUlibrary *library)
+{
+    const embedded_file *built_in = find_built_in(key);
+    if (built_in || ready)
+        return load_image(built_in ? built_in->bytes : ready, library);
     char *compiled;
     TRY(compile_kernel(recipe, architecture, &compiled));
     usw_status status = load_image(compiled, library);
@@ -109,7 +118,7 @@ static program **find_link(const recipe_key *key, int architecture)
 
 /* Gives up the loader's lock meanwhile, so that a compile delays only those who need its result. */
 static usw_status find_program(const kernel_recipe *recipe, const recipe_key *key, int architecture,
-                               const program **found)
+                               const char *ready, const program **found)
 {
     const program *known;
     while ((known = *find_link(key, architecture)) && !known->library)
@@ -132,7 +141,7 @@ static usw_status find_program(const kernel_recipe *recipe, const recipe_key *ke
 
     CUlibrary library = NULL;
     pthread_mutex_unlock(&loader_lock);
-    usw_status status = load_library(recipe, key, architecture, &library);
+    usw_status status = load_library(recipe, key, architecture, ready, &library);
     pthread_mutex_lock(&loader_lock);
     pthread_cond_broadcast(&program_settled);
     if (status == USW_OK) {
@@ -141,6 +150,72 @@ static usw_status find_program(const kernel_recipe *recipe, const recipe_key *ke
     } else {
         *find_link(key, architecture) = added->next;
         free(added);
+    }
+    return status;
+}
+
+typedef struct {
+    kernel_recipe recipe;
+    recipe_key key;
+    int architecture;
+    pthread_t thread;
+    char *image;
+    usw_status status;
+    char message[MESSAGE_BYTES]; /* usw_error belongs to the thread that failed */
+} other_form;
+
+static void *compile_form(void *given)
+{
+    other_form *form = given;
+    form->status = compile_kernel(&form->recipe, form->architecture, &form->image);
+    if (form->status != USW_OK) {
+        form->image = NULL;
+        (void)snprintf(form->message, sizeof form->message, "%s", usw_error());
+    }
+    return NULL;
+}
+
+static bool must_be_compiled(const recipe_key *key, int architecture)
+{
+    return !find_built_in(key) && !*find_link(key, architecture);
+}
+
+/* Returns false if it is the recipe's own form, or needs no compile, or has no thread. */
+static bool start_form(const kernel_recipe *recipe, int number, int architecture, other_form *form)
+{
+    const char *const *definitions = recipe->forms->each[number];
+    bool is_own = true;
+    *form = (other_form){.recipe = *recipe, .architecture = architecture};
+    for (int i = 0; i < FORM_DEFINITIONS; i++) {
+        const char **own = &form->recipe.definitions[recipe->forms->first_definition + i];
+        is_own &=
+            *own && definitions[i] ? strcmp(*own, definitions[i]) == 0 : *own == definitions[i];
+        *own = definitions[i];
+    }
+    make_key(&form->recipe, &form->key);
+    return !is_own && must_be_compiled(&form->key, architecture) &&
+           pthread_create(&form->thread, NULL, compile_form, form) == 0;
+}
+
+static usw_status find_with_other_forms(const kernel_recipe *recipe, const recipe_key *key,
+                                        int architecture, const program **found)
+{
+    other_form others[MAX_FORMS];
+    int started = 0,
+        forms = recipe->forms && must_be_compiled(key, architecture) ? recipe->forms->count : 0;
+    for (int i = 0; i < forms; i++)
+        started += start_form(recipe, i, architecture, &others[started]);
+    usw_status status = find_program(recipe, key, architecture, NULL, found);
+    for (other_form *form = others; form < others + started; form++) {
+        pthread_mutex_unlock(&loader_lock);
+        pthread_join(form->thread, NULL);
+        pthread_mutex_lock(&loader_lock);
+        const program *unused;
+        if (status == USW_OK && form->status != USW_OK)
+            status = fail(form->status, "%s", form->message);
+        if (status == USW_OK)
+            status = find_program(&form->recipe, &form->key, architecture, form->image, &unused);
+        free(form->image);
     }
     return status;
 }
@@ -181,7 +256,7 @@ static usw_status add_kernel(context_state *context, const kernel_recipe *recipe
                              const recipe_key *key, const loaded_kernel **loaded)
 {
     const program *code;
-    TRY(find_program(recipe, key, context->architecture, &code));
+    TRY(find_with_other_forms(recipe, key, context->architecture, &code));
     if ((*loaded = find_kernel(context, key, recipe->entry)))
         return USW_OK;
     CUkernel kernel;
@@ -254,7 +329,7 @@ static usw_status load_every_entry(context_state *context, const embedded_file *
 
     const program *code;
     CUkernel kernels[MAX_ENTRIES] = {0};
-    TRY(find_program(&recipe, &key, context->architecture, &code));
+    TRY(find_program(&recipe, &key, context->architecture, NULL, &code));
     TRY_DRIVER(driver.cuLibraryEnumerateKernels(kernels, MAX_ENTRIES, code->library),
                "listing kernels");
     for (int i = 0; i < MAX_ENTRIES && kernels[i]; i++) {

@@ -17,7 +17,13 @@ typedef struct {
 /* The caller's scratch that a layout needs, at any alignment. */
 size_t cuda_scratch_bytes(const cuda_scratch *counted);
 
-enum { MAX_DEFINITIONS = 6, MAX_USER_TEXTS = 8 };
+enum { MAX_DEFINITIONS = 6, MAX_USER_TEXTS = 8, MAX_FORMS = 3, FORM_DEFINITIONS = 3 };
+
+/* The last definitions of kernels that do the same work on arrays of different shapes. */
+typedef struct {
+    int first_definition, count;
+    const char *each[MAX_FORMS][FORM_DEFINITIONS];
+} kernel_forms;
 
 /* A kernel is a source file plus definitions. Those in cuda/kernels.cmake are built in, and NVRTC
  * compiles any other on first use. */
@@ -29,6 +35,8 @@ typedef struct {
     struct {
         const char *name, *text;
     } user_texts[MAX_USER_TEXTS];
+    /* If this kernel has to be compiled, so are those, meanwhile. Then no new shape waits again. */
+    const kernel_forms *forms;
     usw_compiled *compiled; /* if it is set, it replaces all the above */
     /* If not 0, this launch needs only so much of the shared memory, and the rest is L1 cache. */
     int shared_percent;

@@ -53,13 +53,17 @@ static bool is_common(const scan_job *job)
            (is_extreme(job) || (job->op == USW_SUM && !type_is_complex(job->state_type)));
 }
 
+static bool is_scaled_real(const scan_job *job)
+{
+    return (job->decay_type || job->op == USW_PRODUCT) && type_is_real(job->state_type);
+}
+
 /* One whole column is the commonest scan. Leaving the segments out of the kernel makes a long
  * product or recurrence up to a sixth quicker. */
 static bool has_whole_kernel(const scan_job *job, bool light)
 {
-    bool is_scaled = (job->decay_type || job->op == USW_PRODUCT) && type_is_real(job->state_type);
     return job->segments.cut == USW_WHOLE && job->columns == 1 &&
-           (is_common(job) || (is_scaled && !light && job->stage != STAGE_ADJOINT));
+           (is_common(job) || (is_scaled_real(job) && !light && job->stage != STAGE_ADJOINT));
 }
 
 bool has_light_kernel(const scan_job *job)
@@ -124,8 +128,24 @@ void define_equality(scan_kernel *kernel, const usw_equality *equality)
     add_text(kernel, "equality_body", equality->body);
 }
 
+/* All that choose_scan_kernel can add to the algebra of an operator that is not common. */
+static const kernel_forms *forms_of(const scan_job *job)
+{
+    static const kernel_forms plain = {2, 2, {{"COLUMNS=1"}, {"COLUMNS=0", "ANY_SEGMENT_KIND=1"}}},
+                              scaled = {2,
+                                        3,
+                                        {{"COLUMNS=1"},
+                                         {"COLUMNS=0", "ANY_SEGMENT_KIND=1"},
+                                         {"COLUMNS=0", "SEGMENT_KIND=USW_WHOLE"}}},
+                              adjoint = {2,
+                                         2,
+                                         {{"COLUMNS=1", "ADJOINT=1"},
+                                          {"COLUMNS=0", "ANY_SEGMENT_KIND=1", "ADJOINT=1"}}};
+    return job->stage == STAGE_ADJOINT ? &adjoint : is_scaled_real(job) ? &scaled : &plain;
+}
+
 /* A user's code is compiled for the form of the call, as that is quicker. Any other
- * operator has kernels that serve many forms, so that a new shape seldom waits for the compiler. */
+ * operator has kernels that serve many forms, and are compiled together. */
 void choose_scan_kernel(const scan_job *job, bool light, scan_kernel *kernel)
 {
     static const char *const kinds[] = {[USW_WHOLE] = "SEGMENT_KIND=USW_WHOLE",
@@ -151,6 +171,8 @@ void choose_scan_kernel(const scan_job *job, bool light, scan_kernel *kernel)
         !job->totals)
         define(kernel, "NO_INITS_OR_TOTALS=1");
     define_equality(kernel, job->segments.equality);
+    if (!light && !has_user_code(job) && !is_common(job))
+        kernel->recipe.forms = forms_of(job);
 }
 
 int scan_operand_bytes(const scan_job *job)
