@@ -42,12 +42,14 @@ PyObject *python__adjoint(py_call *call)
         .type = x.type,
         .state_type = state,
         .reverse = is_true(call, given->reverse),
+        .exclusive = is_true(call, given->exclusive),
         .segments = call->lines > 1 ? usw_by_rows(call->length) : call->segments};
 
     result results[3];
-    int count = 2 + is_true(call, given->return_totals);
+    int first = given->op && read_op(call, given->op) == USW_PRODUCT;
+    int end = 2 + is_true(call, given->return_totals);
     void **outputs[] = {&args.out, &args.decay_out, &args.totals};
-    for (int i = 0; i < count; i++) {
+    for (int i = first; i < end; i++) {
         read_out(call, &results[i], NULL, NULL, &x, i < 2 ? &call->shape : &per_segment);
         *outputs[i] = output(call, &results[i], &x, i < 2 ? x.type : state, false);
     }
@@ -56,7 +58,9 @@ PyObject *python__adjoint(py_call *call)
         run(call, call_adjoint, &args, 1);
     }
     PyObject *each[3] = {0};
-    for (int i = 0; i < count; i++)
-        each[i] = deliver(call, &results[i]);
-    return keep(call, PyTuple_Pack(count, each[0], each[1], each[2]));
+    for (int i = first; i < end; i++)
+        each[i - first] = deliver(call, &results[i]);
+    if (end - first == 1)
+        return each[0];
+    return keep(call, PyTuple_Pack(end - first, each[0], each[1], each[2]));
 }

@@ -25,12 +25,15 @@ enum { MAX_RANK = 64, MAX_KEPT = 256, MAX_INPUTS = 8, HOST = -1 };
 
 /* The functions, and all their arguments. __init__.py says which function takes which. */
 #define EACH_FUNCTION(X)                                                                           \
-    X(cumsum) X(scan) X(offsets) X(sort) X(argsort) X(reduce) X(select) X(runs) X(top_k) X(_adjoint)
+    X(cumsum)                                                                                      \
+    X(scan)                                                                                        \
+    X(offsets) X(sort) X(argsort) X(reduce) X(select) X(runs) X(top_k) X(_adjoint) X(_spread)
 /* clang-format off */
 #define EACH_ARGUMENT(X)                                                                           \
     X(axis) X(bits) X(check) X(counts) X(decay) X(descending) X(dim) X(dtype) X(exclusive) X(init) \
     X(keys) X(live) X(nan_last) X(offsets) X(op) X(out) X(partial) X(return_indices)               \
-    X(return_totals) X(reverse) X(values) X(x) X(mask) X(size) X(k) X(smallest) X(states) X(starts)
+    X(return_totals) X(reverse) X(values) X(x) X(mask) X(size) X(k) X(smallest) X(states)           \
+    X(starts) X(length)
 /* clang-format on */
 #define ARGUMENT_SLOT(name) SLOT_##name,
 #define ARGUMENT_FIELD(name) PyObject *name;

@@ -18,6 +18,7 @@ static usw_status make_job(const void *given, bool is_query, any_job *made)
                           .n = args->n,
                           .type = args->type,
                           .reverse = args->reverse,
+                          .exclusive = args->exclusive,
                           .inits = args->inits,
                           .totals = args->totals,
                           .decay = args->n ? args->decay : or_placeholder(NULL),
@@ -25,6 +26,8 @@ static usw_status make_job(const void *given, bool is_query, any_job *made)
                           .columns = args->columns,
                           .scratch = args->scratch,
                           .state_type = args->state_type};
+    if (args->out && args->out == args->in && args->n > 0)
+        return fail(USW_INVALID, "out is in, but an adjoint does not work in place");
     scan_job *job = &made->scan;
     TRY(resolve_scan(&scan, is_query, job));
     job->stage = STAGE_ADJOINT;

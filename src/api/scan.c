@@ -285,7 +285,7 @@ usw_status list_scan_arrays(const any_job *made, footprint *arrays)
     TRY(add_map_data(arrays, job));
     TRY(add_segment_bounds(arrays, segments, job->n > 0 || job->totals));
     TRY(add_live(arrays, &job->live));
-    if (job->out || !(job->totals || is_compiled(job->custom)))
+    if (job->out || !(job->totals || is_compiled(job->custom) || job->stage == STAGE_ADJOINT))
         TRY(add_output(arrays, (array){"out", &job->out, values, out}, under_out));
     if (job->totals)
         TRY(add_output(arrays, (array){"totals", &job->totals, starts, state}, under_totals));

@@ -30,6 +30,18 @@ usw_status cuda_repeat_cut(usw_queue queue, const repeated_cut *cut);
 usw_status cuda_wrap_indices(usw_queue queue, void *indices, usw_type type, int64_t count,
                              int64_t length);
 
+/* The gradient of sums by offsets: each of a line's `cut.n` rows becomes a copy of its segment's
+ * entry, or zeros if it is in none. The offsets are not checked, and bad ones only give wrong rows.
+ */
+typedef struct {
+    void *to;
+    const void *from;
+    int64_t lines, row_bytes; /* a row, like an entry, is an even number of bytes */
+    segment_source cut;
+} spread_job;
+
+usw_status cuda_spread(usw_queue queue, const spread_job *job);
+
 /* The CUDA graph that some steps last became. All zero: none yet. */
 typedef struct {
     void *executable;

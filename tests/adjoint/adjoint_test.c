@@ -28,9 +28,12 @@ static void walk_column(const scan_adjoint_args *args, double *const at[], int64
     double carried = args->inits ? at[INITS][chain] : 0,
            start = args->starts ? at[STARTS][chain] : 0;
     for (int64_t left = end - begin; left > 0; left--, index += step) {
-        at[OUT][index] = at[IN][index] + carried;
-        at[DECAY_OUT][index] = at[OUT][index] * (left > 1 ? at[STATES][index + step] : start);
-        carried = at[OUT][index] * at[DECAY][index];
+        double added_first = args->exclusive ? 0 : at[IN][index];
+        at[OUT][index] = added_first + carried;
+        at[DECAY_OUT][index] = at[OUT][index] * (args->exclusive ? at[STATES][index]
+                                                 : left > 1      ? at[STATES][index + step]
+                                                                 : start);
+        carried = at[OUT][index] * at[DECAY][index] + at[IN][index] - added_first;
     }
     at[TOTALS][chain] = carried;
 }
@@ -75,7 +78,7 @@ static void check_adjoint(machine *host, shape of, usw_type type, usw_type state
     scan_adjoint_args args = {.in = at[IN],
                               .decay = at[DECAY],
                               .states = at[STATES],
-                              .out = at[OUT],
+                              .out = flags % 5 == 4 ? NULL : at[OUT],
                               .decay_out = at[DECAY_OUT],
                               .inits = flags & 2 ? at[INITS] : NULL,
                               .starts = flags & 4 ? at[STARTS] : NULL,
@@ -84,7 +87,8 @@ static void check_adjoint(machine *host, shape of, usw_type type, usw_type state
                               .columns = of.columns,
                               .type = type,
                               .state_type = state,
-                              .reverse = flags & 1};
+                              .reverse = flags & 1,
+                              .exclusive = flags & 8};
     if (of.cut != USW_WHOLE)
         args.segments = of.cut == USW_BY_ROWS ? usw_by_rows(of.length)
                                               : usw_by_offsets(cuts, USW_I64, of.segments);
@@ -94,7 +98,7 @@ static void check_adjoint(machine *host, shape of, usw_type type, usw_type state
     for (int64_t chain = 0; chain < counts[TOTALS]; chain++)
         walk_column(&args, right, offsets[chain / of.columns], offsets[chain / of.columns + 1],
                     chain);
-    for (int a = OUT; a < (args.totals ? ARRAYS : TOTALS); a++) {
+    for (int a = args.out ? OUT : DECAY_OUT; a < (args.totals ? ARRAYS : TOTALS); a++) {
         download(host, bytes, at[a], (size_t)(counts[a] * type_bytes(types[a])));
         for (int64_t i = 0; i < counts[a]; i++)
             CHECK(read_f64(bytes, types[a], i) == right[a][i]);
@@ -121,7 +125,9 @@ int main(int count, char **words)
                             {USW_WHOLE, 1, long_row / 8, 70},
                             {USW_BY_ROWS, 3, long_row / 2, 1},
                             {USW_BY_ROWS, 40, 7, 5},
-                            {USW_BY_ROWS, SCAN_BUFFERED_CHAINS + 5, 264, 1},
+                            {USW_BY_ROWS, SCAN_WALK_ROWS + 5, 24, 1},
+                            {USW_BY_ROWS, SCAN_WALK_ROWS + 3, 264, 1},
+                            {USW_BY_ROWS, SCAN_WALK_ROWS, 40 * SCAN_ROW_THREADS + 8, 1},
                             {USW_BY_ROWS, 3, walked, wide},
                             {USW_BY_OFFSETS, long_row / 9, 9, 1},
                             {USW_BY_OFFSETS, 12, 50, 33}};

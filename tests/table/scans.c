@@ -181,7 +181,8 @@ static void add_many_rows(table *all)
                              {.type = USW_F32, .decay = true, .decay_form = USW_DECAY_CONSTANT}};
     begin_group(all, "scan/many rows");
     for (int i = 0; i < 4 * COUNT_OF(kinds); i++) {
-        int64_t length = 128 + 8 * (i % 3), rows = SCAN_BUFFERED_CHAINS + i;
+        const int64_t lengths[] = {16, 136, 520, 8 * SCAN_ROW_THREADS, 40 * SCAN_ROW_THREADS + 8};
+        int64_t length = lengths[i % 7 % 5], rows = SCAN_WALK_ROWS + i;
         setting with = cut_into(USW_BY_ROWS, rows * length, EQUAL, length);
         with.skewed = i % 5 == 3;
         with.in_place = i % 4 == 1;

@@ -71,4 +71,15 @@ typedef struct {
     uint32_t count, length;
 } wrap_args;
 
+enum { SPREAD_TILE_WORDS = 32 * LAYOUT_THREADS };
+
+typedef struct {
+    char *to;
+    const char *from;
+    segment_source cut;
+    int64_t row_words;
+    int word_bytes; /* 2 or 4 */
+    uint32_t tiles_in_line;
+} spread_args;
+
 #endif

@@ -78,3 +78,15 @@ usw_status cuda_wrap_indices(usw_queue queue, void *indices, usw_type type, int6
     launch_shape shape = {.blocks = usw_div_ceil(count, COPY_TILE_WORDS)};
     return launch(queue, CALL_SORT, indices, (layout_job){.entry = "wrap_indices", shape, &args});
 }
+
+usw_status cuda_spread(usw_queue queue, const spread_job *job)
+{
+    const int word = (job->row_bytes | (uintptr_t)job->to | (uintptr_t)job->from) % 4 ? 2 : 4;
+    const int64_t row_words = job->row_bytes / word;
+    const int64_t tiles = usw_div_ceil(job->cut.n * row_words, SPREAD_TILE_WORDS);
+    spread_args args = {job->to, job->from, job->cut, row_words, word, (uint32_t)tiles};
+    launch_shape shape = {job->lines * tiles,
+                          .shared_bytes =
+                              (size_t)(SPREAD_TILE_WORDS / row_words + 2) * sizeof(int64_t)};
+    return launch(queue, CALL_REDUCE, job->to, (layout_job){.entry = "spread", shape, &args});
+}

@@ -2,6 +2,7 @@
 #include "algebra/convert.h"
 #include "cuda/block/intrinsics.h"
 #include "cuda/layout/args.h"
+#include "cuda/layout/spread.h"
 
 /* Moves the thread's words between the array at `corner` and shared memory. `sides` are those of
  * the part of the tile that lies inside the array. */
@@ -79,4 +80,12 @@ KERNEL(wrap_indices, wrap_args, LAYOUT_THREADS, 1)
             write_bits(args->indices, type_bytes(args->type), at,
                        (uint32_t)read_index(args->indices, args->type, at) % args->length);
     }
+}
+
+KERNEL(spread, spread_args, LAYOUT_THREADS, 12)
+{
+    if (args->word_bytes == 2)
+        spread_tile(args, USW_U16);
+    else
+        spread_tile(args, USW_U32);
 }

@@ -17,7 +17,7 @@ typedef struct {
     bool chained;  /* a segment may go on from one band into the next */
     bool walked;   /* there is no look-back: a thread walks down each column of each segment */
     bool buffered; /* and its values come through shared memory, a tile at a time */
-    bool by_rows;  /* a thread walks along each row instead: see row_walk.h */
+    bool by_rows;  /* a team of `runs` threads walks along each row instead: see row_walk.h */
 } scan_tiling;
 
 /* Shared memory opens with the block's notes, and then has the tile's values.

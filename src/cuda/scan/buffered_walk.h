@@ -6,7 +6,7 @@
  *
  * Each of those is `tiling.rows` rows of SCAN_BUFFERED_COLUMNS, in the order of the scan and in the
  * array's own type. The results have the bits of column_walk.h's. An adjoint's buffers also have
- * the forward states, each in the row before its own. */
+ * the forward states that its rows are multiplied by. */
 #ifndef UPSWEEP_CUDA_SCAN_BUFFERED_WALK_H
 #define UPSWEEP_CUDA_SCAN_BUFFERED_WALK_H
 
@@ -71,7 +71,8 @@ DEVICE void scan_band(const scan_args *args, column_walk *down, const char *valu
                       const char *decay, strip_types types, int rows)
 {
     int64_t step = down->step * bytes_in_buffer(types.values);
-    char *out = (char *)args->out + down->index * bytes_in_buffer(types.values);
+    char *out = (char *)(IS_ADJOINT && !args->out ? args->adjoint.decay_out : args->out) +
+                down->index * bytes_in_buffer(types.values);
     UNROLL_BY(2 * SCAN_WALK_BATCH)
     for (int row = 0; row < rows; row++, out += step) {
         int slot = row * SCAN_BUFFERED_COLUMNS + thread_index();
@@ -79,11 +80,12 @@ DEVICE void scan_band(const scan_args *args, column_walk *down, const char *valu
         held factor = planes_of(args) > 1 ? buffered_value(args, decay, types.decay, slot)
                                           : down->shared_decay.value[0];
         stored result = release(args, advance(args, &down->at[0], 0, value, factor, false, value));
-        if (is_half(types.values))
+        if ((!IS_ADJOINT || args->out) && is_half(types.values))
             write_f32(out, types.values, 0, read_f32(&result, USW_F32, 0));
-        else
+        else if (!IS_ADJOINT || args->out)
             *(stored *)(void *)out = result;
 #ifdef ADJOINT
+        down->last_result = number_of(result);
         number state = read_number(decay + (decay - values), types.values, slot);
         write_decay_gradient(args, types.values, down->index + row * down->step,
                              number_of(result) * state);
@@ -109,9 +111,11 @@ DEVICE void walk_bands(const scan_args *args, column_walk *down, int width, stri
         if (planes_of(args) > 1)
             fill_buffer(next + decay_at, args->inputs[DECAY_PLANE].at, types.decay, first,
                         down->step, next_rows, width);
+        int rows_on = !args->exclusive;
         if (IS_ADJOINT)
-            fill_buffer(next + 2 * decay_at, args->adjoint.states, types.values, first + down->step,
-                        down->step, usw_min(down->left - rows - 1, band), width);
+            fill_buffer(next + 2 * decay_at, args->adjoint.states, types.values,
+                        first + rows_on * down->step, down->step,
+                        usw_min(down->left - rows - rows_on, band), width);
         if (thread_index() < width)
             scan_band(args, down, values, values + decay_at, types, rows);
         down->index += rows * down->step;
@@ -151,9 +155,8 @@ DEVICE void walk_strip(const scan_args *args, int64_t end)
     if (thread_index() < width)
         write_totals(args, &down, chain_index, 1);
 #ifdef ADJOINT
-    int64_t last = down.index - down.step;
-    if (thread_index() < width && down.done > 0)
-        close_adjoint(args, last, chain_index, read_number(args->out, narrow_type(args), last));
+    if (thread_index() < width && down.done > 0 && !args->exclusive)
+        close_adjoint(args, down.index - down.step, chain_index, down.last_result);
 #endif
 }
 

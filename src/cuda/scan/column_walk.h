@@ -21,6 +21,9 @@ typedef struct {
     column_row shared_decay;
     int64_t index, step;
     int done, left; /* rows */
+#ifdef ADJOINT
+    number last_result;
+#endif
 } column_walk;
 
 /* `columns` is a constant wherever it is an argument: 1 or MOST_COLUMNS. */

@@ -216,11 +216,16 @@ static usw_status enqueue_buffered_walk(cuda_call *call, const scan_job *job, ke
 static usw_status enqueue_row_walk(cuda_call *call, const scan_job *job, kernel_recipe *kernel,
                                    scan_args *args)
 {
-    enum { ROWS = 32, PLANE_BYTES = ROWS * (SCAN_ROW_BAND_VECTORS + 1) * 16 };
+    uintptr_t addresses = (uintptr_t)job->in | (uintptr_t)job->out |
+                          (args->planes > 1 ? (uintptr_t)job->decay : 0) |
+                          (uintptr_t)args->adjoint.states | (uintptr_t)args->adjoint.decay_out;
     kernel->entry = "walk_many_rows";
-    args->shared.second_buffer = PLANE_BYTES * scan_input_bytes(job) / (int)job->in_bytes;
-    launch_shape shape = {usw_div_ceil(job->segments.count, ROWS), ROWS,
-                          2 * (size_t)args->shared.second_buffer};
+    kernel->shared_percent = SCAN_ROW_SHARED_PERCENT;
+    args->walks_packs = addresses % 16 == 0;
+    args->tiling.runs = row_team_threads(job);
+    launch_shape shape = {usw_div_ceil(job->segments.count, SCAN_ROW_THREADS / args->tiling.runs),
+                          SCAN_ROW_THREADS,
+                          2 * SCAN_ROW_THREADS / 32 * (size_t)scan_item_bytes(job)};
     return cuda_launch(call, kernel, shape, args);
 }
 

@@ -1,148 +1,220 @@
-/* A recurrence along rows that are so many that they alone keep the memory busy. A thread walks one
- * row as a serial loop would, so nothing is folded first and no product of decays is ever formed.
+/* A recurrence along rows that are so many that they alone keep the memory busy. A team of threads
+ * walks each row, so there is no look-back, and the values stay in registers.
  *
- * A warp has a row for each lane. It moves a band of each row through shared memory, where lanes
- * can read apart what they copied together, and the next band is on its way meanwhile:
- *
- *     | values 0 | (decay 0) | (states 0) | values 1 | (decay 1) | (states 1) |
- *
- * Each of those has ROW_PITCH vectors for each row, in the order of the scan. The last of them
- * keeps the lanes on different banks, and holds the forward states that follow an adjoint's band.
- */
+ * In one step each thread folds a short run, the team scans those totals from the state that the
+ * last step left, and each thread scans its run. The next step's loads are on their way meanwhile.
+ * A team is `tiling.runs` threads, a power of two. Shared memory has an item for each warp, twice
+ * over, so that a step needs only one barrier. */
 #ifndef UPSWEEP_CUDA_SCAN_ROW_WALK_H
 #define UPSWEEP_CUDA_SCAN_ROW_WALK_H
 
 #include "cuda/scan/column_walk.h"
 
-enum { ROW_PITCH = SCAN_ROW_BAND_VECTORS + 1, ROW_PLANE_VALUES = WARP * ROW_PITCH * PACK_VALUES };
+enum { RUN_VECTORS = SCAN_ROW_RUN_VECTORS };
 
 typedef struct {
-    int64_t first_row;
-    int rows, vectors; /* the warp's rows, and the vectors in each */
-} row_group;
+    int64_t first; /* the index of the value at which the scan starts */
+    int vectors;   /* 0 for a team past the last row, which only keeps the others company */
+    bool reverse, is_aligned;
+} walked_row;
 
-/* The index of a vector's first value. It is the `nth` of its row in the order of the scan. */
-DEVICE int64_t index_of_vector(const scan_args *args, row_group group, int row, int nth)
+typedef struct {
+    vector16 values[RUN_VECTORS], decay[RUN_VECTORS];
+} row_run;
+
+/* The lowest index in a vector, which is the `nth` of its row in the order of the scan. */
+DEVICE int64_t index_of_vector(walked_row row, int nth)
 {
-    int along = args->reverse ? group.vectors - 1 - nth : nth;
-    return ((group.first_row + row) * group.vectors + along) * PACK_VALUES;
+    return row.reverse ? row.first + 1 - (nth + 1) * PACK_VALUES : row.first + nth * PACK_VALUES;
 }
 
-DEVICE void move_vector(stored *in_plane, stored *in_array, bool loads, bool is_aligned)
+DEVICE vector16 load_vector(walked_row row, const void *array, int nth)
 {
-    if (!is_aligned) NO_UNROLL
-        for (int i = 0; i < PACK_VALUES; i++)
-            (loads ? in_plane : in_array)[i] = (loads ? in_array : in_plane)[i];
-    else if (loads)
-        copy_async(in_plane, in_array, sizeof(vector16));
-    else
-        *(vector16 *)(void *)in_array = *(const vector16 *)(void *)in_plane;
-}
-
-/* Loads or stores the band that starts at vector `first` of each row. */
-DEVICE void move_band(const scan_args *args, row_group group, int first, stored *plane,
-                      const void *array, bool loads)
-{
-    enum { ROWS_AT_ONCE = WARP / SCAN_ROW_BAND_VECTORS };
-    int row = lane_index() / SCAN_ROW_BAND_VECTORS, nth = lane_index() % SCAN_ROW_BAND_VECTORS;
-    if (first + nth >= group.vectors)
-        return;
-    stored *in_plane = plane + (row * ROW_PITCH + nth) * PACK_VALUES;
-    stored *in_array = (stored *)array + index_of_vector(args, group, row, first + nth);
-    int64_t step = (int64_t)ROWS_AT_ONCE * group.vectors * PACK_VALUES;
-    if (group.rows == WARP && !skew_of(array)) {
-        UNROLL for (int i = 0; i < WARP / ROWS_AT_ONCE; i++, in_array += step) move_vector(
-            in_plane + i * ROWS_AT_ONCE * ROW_PITCH * PACK_VALUES, in_array, loads, true);
-        return;
+    const stored *at = (const stored *)array + index_of_vector(row, nth);
+    vector16 vector = {{0}};
+    if (nth < row.vectors && row.is_aligned) {
+        vector = *(const vector16 *)(const void *)at;
+    } else if (nth < row.vectors) {
+        stored values[PACK_VALUES];
+        UNROLL for (int i = 0; i < PACK_VALUES; i++) values[i] = at[i];
+        memcpy(&vector, values, sizeof vector);
     }
-    NO_UNROLL for (; row < group.rows; row += ROWS_AT_ONCE, in_array += step)
+    return vector;
+}
+
+DEVICE pack unpacked(const scan_args *args, walked_row row, vector16 vector)
+{
+    return read_pack(args, (const stored *)(const void *)&vector, row.reverse);
+}
+
+DEVICE void store_pack(const scan_args *args, walked_row row, void *array, int nth, pack values)
+{
+    stored *at = (stored *)array + index_of_vector(row, nth);
+    vector16 vector;
+    write_pack(args, (stored *)(void *)&vector, row.reverse, values);
+    if (nth < row.vectors && row.is_aligned) {
+        *(vector16 *)(void *)at = vector;
+    } else if (nth < row.vectors) {
+        stored each[PACK_VALUES];
+        memcpy(each, &vector, sizeof vector);
+        UNROLL for (int i = 0; i < PACK_VALUES; i++) at[i] = each[i];
+    }
+}
+
+DEVICE row_run load_run(const scan_args *args, walked_row row, int nth, vector16 shared_decay)
+{
+    row_run run;
+    UNROLL for (int i = 0; i < RUN_VECTORS; i++)
     {
-        move_vector(in_plane, in_array, loads, !skew_of(array));
-        in_plane += ROWS_AT_ONCE * ROW_PITCH * PACK_VALUES;
+        run.values[i] = load_vector(row, args->inputs[VALUES_PLANE].at, nth + i);
+        run.decay[i] = IS_ADJOINT || planes_of(args) > 1
+                           ? load_vector(row, args->inputs[DECAY_PLANE].at, nth + i)
+                           : shared_decay;
     }
+    return run;
 }
 
-DEVICE void load_bands(const scan_args *args, row_group group, int first, stored *buffer)
+DEVICE pack pass_over_vector(const scan_args *args, walked_row row, const row_run *run, int i,
+                             cursor *at)
 {
-    NO_UNROLL for (int plane = 0; plane < planes_of(args) + IS_ADJOINT; plane++)
+    pack values = unpacked(args, row, run->values[i]), decay = unpacked(args, row, run->decay[i]);
+    UNROLL for (int j = 0; j < PACK_VALUES; j++) values.value[j] =
+        advance(args, at, 0, values.value[j], decay.value[j], false, decay.value[j]);
+    end_pack(at);
+    return values;
+}
+
+/* Only the shift of a prefix matters. */
+DEVICE item prefix_in_lane(item prefix, int lane)
+{
+    item found = neutral();
+    found.shift = item_in_lane(prefix, lane).shift;
+    return found;
+}
+
+/* Returns what comes before this thread's run, and moves `*state` past the whole team's. */
+DEVICE item scan_team(item own, item *state, int threads, item *warp_totals)
+{
+    int lanes = usw_min(threads, (int)WARP), first = lane_index() & -lanes, warps = threads / WARP;
+    item through = scan_by_doubling(own, first, WARP, lanes), entering = *state;
+    if (warps > 1) {
+        if (lane_index() == WARP - 1)
+            warp_totals[warp_index()] = through;
+        sync_block();
+        int place = warp_index() & (warps - 1);
+        item totals = warp_totals[warp_index() - place + (lane_index() & (warps - 1))];
+        totals = combine(*state, scan_by_doubling(totals, 0, WARP, warps));
+        item before = prefix_in_lane(totals, usw_max(place - 1, 0));
+        entering = place ? before : entering;
+        *state = prefix_in_lane(totals, warps - 1);
+    }
+    through = combine(entering, through);
+    if (warps <= 1)
+        *state = prefix_in_lane(through, first + lanes - 1);
+    item before = prefix_in_lane(through, usw_max(lane_index() - 1, 0));
+    return lane_index() > first ? before : entering;
+}
+
+/* The forward states that an adjoint's run is multiplied by. */
+typedef struct {
+    vector16 own[RUN_VECTORS];
+    held beyond;
+} run_states;
+
+DEVICE run_states load_states(const scan_args *args, walked_row row, int nth)
+{
+    run_states states;
+    UNROLL for (int i = 0; i < RUN_VECTORS; i++) states.own[i] =
+        load_vector(row, args->adjoint.states, nth + i);
+    int64_t beyond = index_of_vector(row, nth + RUN_VECTORS) + (row.reverse ? PACK_VALUES - 1 : 0);
+    states.beyond =
+        nth + RUN_VECTORS < row.vectors ? ((const stored *)args->adjoint.states)[beyond] : 0;
+    return states;
+}
+
+/* `start` is the state beyond the row's last vector, if this is that. */
+DEVICE pack times_states(const scan_args *args, walked_row row, pack results,
+                         const run_states *states, int i, bool is_last, held start)
+{
+    pack own = unpacked(args, row, states->own[i]);
+    held beyond = is_last ? start
+                  : i + 1 < RUN_VECTORS
+                      ? unpacked(args, row, states->own[(i + 1) % RUN_VECTORS]).value[0]
+                      : states->beyond;
+    UNROLL for (int j = 0; j < PACK_VALUES; j++)
     {
-        const void *array = plane <= DECAY_PLANE ? args->inputs[plane].at : args->adjoint.states;
-        move_band(args, group, first, buffer + plane * ROW_PLANE_VALUES, array, true);
+        held next = j + 1 < PACK_VALUES ? own.value[(j + 1) % PACK_VALUES] : beyond;
+        results.value[j] = held_of_number(number_of(results.value[j]) *
+                                          number_of(args->exclusive ? own.value[j] : next));
     }
-    if (!IS_ADJOINT)
-        return;
-    int row = lane_index(), beyond = first + SCAN_ROW_BAND_VECTORS;
-    if (row < group.rows && beyond < group.vectors)
-        move_vector(buffer + 2 * ROW_PLANE_VALUES + (row * ROW_PITCH + ROW_PITCH - 1) * PACK_VALUES,
-                    (stored *)args->adjoint.states + index_of_vector(args, group, row, beyond),
-                    true, !skew_of(args->adjoint.states));
+    return results;
 }
 
-/* Leaves the results in place of the values, and an adjoint's products in place of the decay.
- * `left` counts the row's vectors from this band on, and `start` is the state beyond them. */
-DEVICE void walk_band(const scan_args *args, column_walk *along, stored *own, int left, held start,
-                      bool reverse)
+DEVICE void walk_row(const scan_args *args, bool reverse, bool is_aligned)
 {
-    UNROLL_BY(2)
-    for (int i = 0; i < usw_min(left, (int)SCAN_ROW_BAND_VECTORS); i++, own += PACK_VALUES) {
-        pack values = read_pack(args, own, reverse), decay;
-        if (planes_of(args) > 1)
-            decay = read_pack(args, own + ROW_PLANE_VALUES, reverse);
-        UNROLL for (int j = 0; j < PACK_VALUES; j++)
+    int threads = args->tiling.runs, vectors = (int)(args->segments.length / PACK_VALUES);
+    int64_t own = ((int64_t)block_index() * SCAN_ROW_THREADS + thread_index()) >>
+                  trailing_zeros((uint32_t)threads);
+    int64_t row_index = usw_min(own, args->segments.count - 1);
+    walked_row row = {row_index * args->segments.length + (reverse ? args->segments.length - 1 : 0),
+                      own == row_index ? vectors : 0, reverse, is_aligned};
+    item state = item_of_init(has_inits(args) ? ((const stored *)args->inits)[row_index]
+                                              : uniform_init(args));
+    held start =
+        IS_ADJOINT && args->adjoint.starts ? ((const stored *)args->adjoint.starts)[row_index] : 0;
+    vector16 decay = {{0}};
+    if (!IS_ADJOINT && shares_decay(args)) {
+        stored each[PACK_VALUES];
+        each[0] = shared_decay(args, 0);
+        UNROLL for (int i = 1; i < PACK_VALUES; i++) each[i] = each[0];
+        memcpy(&decay, each, sizeof decay);
+    }
+
+    int nth = (thread_index() & (threads - 1)) * RUN_VECTORS, step = threads * RUN_VECTORS,
+        buffer = 0;
+    row_run next = load_run(args, row, nth, decay);
+    NO_UNROLL for (int left = vectors; left > 0; left -= step, nth += step)
+    {
+        row_run run = next;
+        run_states states;
+        if (IS_ADJOINT)
+            states = load_states(args, row, nth);
+        next = load_run(args, row, nth + step, decay);
+
+        cursor at;
+        at.sum = nothing();
+        at.previous = 0;
+        at.writes = at.exclusive = at.shifts = false;
+        UNROLL for (int i = 0; i < RUN_VECTORS; i++) pass_over_vector(args, row, &run, i, &at);
+        buffer ^= SCAN_ROW_THREADS / WARP;
+        run_prefix before = {nothing(), nothing(), {nothing(), nothing()}};
+        before.lanes = carry_of(
+            scan_team(at.sum.value, &state, threads, (item *)shared_memory() + buffer), true);
+        at = cursor_after(args, before, 0, args->exclusive);
+        UNROLL for (int i = 0; i < RUN_VECTORS; i++)
         {
-            held factor = planes_of(args) > 1 ? decay.value[j] : along->shared_decay.value[0];
-            values.value[j] =
-                advance(args, &along->at[0], 0, values.value[j], factor, false, factor);
+            pack results = pass_over_vector(args, row, &run, i, &at);
+            bool is_last = nth + i + 1 == row.vectors;
+            if (!IS_ADJOINT || args->out)
+                store_pack(args, row, args->out, nth + i, results);
+            if (IS_ADJOINT)
+                store_pack(args, row, args->adjoint.decay_out, nth + i,
+                           times_states(args, row, results, &states, i, is_last, start));
+            if (is_last && has_totals(args))
+                ((stored *)args->totals)[row_index] = (stored)at.previous;
         }
-        write_pack(args, own, reverse, values);
-        if (!IS_ADJOINT)
-            continue;
-        const stored *own_states = own + 2 * ROW_PLANE_VALUES;
-        pack states = read_pack(args, own_states, reverse);
-        held next = i + 1 < left ? own_states[reverse ? 2 * PACK_VALUES - 1 : PACK_VALUES] : start;
-        UNROLL for (int j = 0; j < PACK_VALUES; j++)
-        {
-            held state = j + 1 < PACK_VALUES ? states.value[(j + 1) % PACK_VALUES] : next;
-            decay.value[j] = held_of_number(
-                combine_numbers(USW_PRODUCT, number_of(values.value[j]), number_of(state)));
-        }
-        write_pack(args, own + ROW_PLANE_VALUES, reverse, decay);
     }
 }
 
-/* A lane past the last row only helps to copy. */
+/* The direction is a constant in the loops that matter, as choosing it for each value is dear. */
 DEVICE void walk_row_group(const scan_args *args)
 {
-    int64_t first_row = (int64_t)block_index() * WARP;
-    row_group group = {first_row, (int)usw_min(args->segments.count - first_row, (int64_t)WARP),
-                       (int)(args->segments.length / PACK_VALUES)};
-    bool has_row = lane_index() < group.rows;
-    int64_t row = first_row + usw_min(lane_index(), group.rows - 1);
-    column_walk along = open_walk(args, row, row, 1, args->segments.n);
-    held start =
-        IS_ADJOINT && args->adjoint.starts ? ((const stored *)args->adjoint.starts)[row] : 0;
-
-    int buffer = 0;
-    load_bands(args, group, 0, (stored *)shared_at(buffer));
-    NO_UNROLL for (int first = 0; first < group.vectors; first += SCAN_ROW_BAND_VECTORS)
-    {
-        await_copies();
-        sync_block();
-        stored *band = (stored *)shared_at(buffer),
-               *own = band + lane_index() * ROW_PITCH * PACK_VALUES;
-        buffer ^= args->shared.second_buffer;
-        load_bands(args, group, first + SCAN_ROW_BAND_VECTORS, (stored *)shared_at(buffer));
-        if (has_row && args->reverse)
-            walk_band(args, &along, own, group.vectors - first, start, true);
-        else if (has_row)
-            walk_band(args, &along, own, group.vectors - first, start, false);
-        sync_block();
-        move_band(args, group, first, band, args->out, false);
-        if (IS_ADJOINT)
-            move_band(args, group, first, band + ROW_PLANE_VALUES, args->adjoint.decay_out, false);
-    }
-    if (has_row)
-        write_totals(args, &along, row, 1);
+    if (!args->walks_packs)
+        walk_row(args, args->reverse, false);
+    else if (args->reverse)
+        walk_row(args, true, true);
+    else
+        walk_row(args, false, true);
 }
 
 #endif

@@ -35,7 +35,7 @@ DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, 
     cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
     held entering = at.previous;
     at.accumulator = open_stage(args, tile);
-    if (STORES || args->out || takes_totals || STAGE_CONCLUDES)
+    if (STORES || IS_ADJOINT || args->out || takes_totals || STAGE_CONCLUDES)
         pass_over_run(args, tile, &run, &at);
     close_stage(args, tile, &at.accumulator);
     sync_for_copy();
@@ -65,6 +65,8 @@ DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)
         store_tile(args, tile, has_gaps);
 #ifdef ADJOINT
     store_decay_gradients(args, tile);
+    if (args->exclusive && !args->totals)
+        return;
     sync_block();
     visit_segments(args, tile, true);
 #endif
@@ -131,7 +133,7 @@ KERNEL(walk_buffered, scan_args, SCAN_BUFFERED_COLUMNS, 8)
 #if !COLUMNS && defined RECURRENCE && defined REAL && !defined USER_MAP
 #include "cuda/scan/row_walk.h"
 
-KERNEL(walk_many_rows, scan_args, WARP, 8)
+KERNEL(walk_many_rows, scan_args, SCAN_ROW_THREADS, 2)
 {
     await_previous_kernel();
     walk_row_group(args);

@@ -136,6 +136,12 @@ static bool needs_no_conversion(const scan_job *job, usw_type type)
     return type == job->state_type || scan_has_same_bits(type, job->state_type);
 }
 
+/* An adjoint has its gradient of the decay, even if it has no `out`. */
+static bool writes_items(const scan_job *job)
+{
+    return job->out || job->stage == STAGE_ADJOINT;
+}
+
 /* A warp's loads must be neighbours. */
 static bool is_walked(const scan_job *job)
 {
@@ -155,7 +161,7 @@ static bool is_buffered(const scan_job *job)
     bool is_half = job->decay_type && job->state_type == USW_F32 &&
                    (job->type == USW_F16 || job->type == USW_BF16);
     bool is_quick = !job->custom && !job->map && job->op != USW_LOGSUMEXP;
-    bool has_its_types = job->out && job->out_type == job->type &&
+    bool has_its_types = writes_items(job) && job->out_type == job->type &&
                          (is_half || needs_no_conversion(job, job->type)) &&
                          job->type != USW_BOOL &&
                          (!has_decay_plane(job) || job->decay_type == job->type ||
@@ -166,20 +172,30 @@ static bool is_buffered(const scan_job *job)
            segments->length >= SCAN_BUFFERED_LEAST_ROWS && segments->length <= INT32_MAX;
 }
 
-/* Nothing is converted, and each row is whole vectors, at least a band of them. */
+/* Nothing is converted, and each row is whole vectors. */
 static bool is_walked_by_rows(const scan_job *job)
 {
     const usw_segments *rows = &job->segments;
     usw_type type = job->state_type;
     bool has_its_types =
-        type_is_real(type) && job->type == type && job->out && job->out_type == type &&
+        type_is_real(type) && job->type == type && writes_items(job) && job->out_type == type &&
         (has_decay_plane(job) ? job->decay_type == type : job->decay_type != USW_NO_TYPE);
     if (!has_its_types || rows->cut != USW_BY_ROWS || job->columns > 1 || job->live.at ||
         rows->live_count.at)
         return false;
     int64_t row_bytes = rows->length * type_bytes(type);
-    return rows->count >= SCAN_BUFFERED_CHAINS && rows->length <= INT32_MAX &&
-           row_bytes % VECTOR_BYTES == 0 && row_bytes >= SCAN_ROW_BAND_VECTORS * VECTOR_BYTES;
+    return rows->count >= SCAN_WALK_ROWS && rows->length <= INT32_MAX / 2 &&
+           row_bytes % VECTOR_BYTES == 0 && row_bytes >= SCAN_ROW_RUN_VECTORS * VECTOR_BYTES;
+}
+
+int row_team_threads(const scan_job *job)
+{
+    int64_t runs =
+        job->segments.length * (int64_t)job->in_bytes / (SCAN_ROW_RUN_VECTORS * VECTOR_BYTES);
+    int threads = 1;
+    while (threads < SCAN_ROW_THREADS && 2 * threads <= runs)
+        threads *= 2;
+    return threads;
 }
 
 /* A band's rows divide SCAN_SERIAL_ROWS, and so do not affect the result. */

@@ -8,6 +8,8 @@
 scan_tiling choose_tiling(const scan_job *job);
 /* Replaces a tiling that is `buffered`. */
 scan_tiling tile_buffered_walk(const scan_job *job);
+/* How many threads walk each row, for a tiling that is `by_rows`. */
+int row_team_threads(const scan_job *job);
 /* At least the bands of this job, and of any of its form with fewer items. */
 int64_t most_bands_up_to(const scan_job *job);
 /* What the kernel reads for each value, its decay included. */

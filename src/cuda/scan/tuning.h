@@ -19,6 +19,7 @@ enum {
     SCAN_FEW_OFFSETS = 600,
     SCAN_WALK_COLUMNS = 256,
     SCAN_SERIAL_ROWS = 32,
+    SCAN_WALK_ROWS = 12,
     SCAN_BUFFERED_CHAINS = 96,
     SCAN_BUFFERED_LEAST_ROWS = 40,
     SCAN_BUFFERED_BYTES = 16 << 10,
@@ -53,6 +54,8 @@ enum {
     SCAN_WALK_COLUMNS = 1 << 16,
     /* Adding more rows than this one by one would cost a float sum its accuracy. A power of two. */
     SCAN_SERIAL_ROWS = 1024,
+    /* This many rows keep the memory busy with a block each. */
+    SCAN_WALK_ROWS = 256,
     /* From this many on, the memory takes longer over a row than a thread takes over a step. */
     SCAN_BUFFERED_CHAINS = 6144,
     /* A shorter segment has too few bands for their loads to overlap the scan. */
@@ -83,8 +86,10 @@ enum {
     SCAN_WALK_BATCH = 8,
     /* A strip of 16-bit values is then a whole cache line wide. */
     SCAN_BUFFERED_COLUMNS = 64,
-    /* What a walk along rows takes from each at a time: two cache lines. */
-    SCAN_ROW_BAND_VECTORS = 16,
+    SCAN_ROW_THREADS = SCAN_THREADS,
+    SCAN_ROW_RUN_VECTORS = 2,
+    /* Loads into registers wait in L1, so a walk along rows leaves it nearly all the room. */
+    SCAN_ROW_SHARED_PERCENT = 10,
     /* Two of these leave room for three blocks on a multiprocessor. */
     SCAN_MOST_BUFFER_BYTES = 32 << 10,
     /* Bytes of a column for each byte of its tile states, which keeps scratch under 1%. */

@@ -1,8 +1,5 @@
 /* First-order linear recurrences (Blelloch, "Prefix Sums and Their Applications", 1990,
- * section 1.4). An item is the step x -> scale * x + shift, and steps compose.
- *
- * The adjoint adds each value before it decays, and its result is that sum. So no row needs its
- * neighbour's decay. */
+ * section 1.4). An item is the step x -> scale * x + shift, and steps compose. */
 #ifndef UPSWEEP_CUDA_SCAN_ALGEBRA_RECURRENCE_H
 #define UPSWEEP_CUDA_SCAN_ALGEBRA_RECURRENCE_H
 
@@ -17,17 +14,13 @@ enum { NESTED = 0, HAS_NEUTRAL = 0, HAS_DECAY = 1, ALWAYS_STARTS = 1 };
 DEVICE item item_of(held value, held decay)
 {
     item step = {normalised(scaled_of(number_of(decay))), number_of(value)};
-    if (IS_ADJOINT)
-        step.shift = combine_numbers(USW_PRODUCT, step.shift, number_of(decay));
     return step;
 }
 
 /* Nothing comes before it, so any scale will do. */
 DEVICE item item_of_init(held value)
 {
-    item start = item_of(value, value);
-    start.shift = number_of(value);
-    return start;
+    return item_of(value, value);
 }
 
 DEVICE item combine(item a, item b)
@@ -40,11 +33,8 @@ DEVICE item combine(item a, item b)
 /* The shift takes the serial loop's own step. A prefix has no use for its scale. */
 DEVICE item extend(item steps, held value, held decay, bool is_prefix)
 {
-    if (IS_ADJOINT)
-        steps.shift = combine_numbers(USW_SUM, steps.shift, number_of(value));
     steps.shift = combine_numbers(USW_PRODUCT, steps.shift, number_of(decay));
-    if (!IS_ADJOINT)
-        steps.shift = combine_numbers(USW_SUM, steps.shift, number_of(value));
+    steps.shift = combine_numbers(USW_SUM, steps.shift, number_of(value));
     if (!is_prefix)
         steps.scale = multiply_mantissas(steps.scale, item_of(value, decay).scale);
     return steps;

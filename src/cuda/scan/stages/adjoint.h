@@ -2,7 +2,8 @@
  * gradient of each decay: the scan's result times the forward state of the next row in the scan.
  *
  * The last row of a segment has no next one. Asking that of every row would cost more than the
- * product, so it too is multiplied by whatever lies there, and close_adjoint then puts it right. */
+ * product, so it too is multiplied by whatever lies there, and close_adjoint then puts it right.
+ * An exclusive adjoint multiplies by the state of its own row, and so needs none of that. */
 #ifndef UPSWEEP_CUDA_SCAN_STAGES_ADJOINT_H
 #define UPSWEEP_CUDA_SCAN_STAGES_ADJOINT_H
 
@@ -43,9 +44,10 @@ DEVICE void multiply_by_states(const scan_args *args, const scan_tile *tile, usw
 {
     enum { BATCH = SCAN_ADJOINT_BATCH / (1 + COLUMNS) }; /* a strip's addresses take registers */
     scan_tile inner = *tile;
-    inner.from += args->reverse && tile->first_row + tile->from == 0;
-    inner.to -= !args->reverse && tile->first_row + tile->to == args->segments.n;
-    int64_t next = args->reverse ? -array_columns(args) : array_columns(args);
+    int rows_on = args->exclusive ? 0 : args->reverse ? -1 : 1;
+    inner.from += rows_on < 0 && tile->first_row + tile->from == 0;
+    inner.to -= rows_on > 0 && tile->first_row + tile->to == args->segments.n;
+    int64_t next = rows_on * array_columns(args);
     NO_UNROLL for (slot_path path = path_over(args, &inner, false); path.slot < path.end;)
     {
         number states[BATCH];
@@ -80,11 +82,15 @@ DEVICE void close_segment_in_tile(const scan_args *args, const scan_tile *tile, 
 {
     int row = slot / tile_width(args), column = slot % tile_width(args);
     number result = number_of(tile_values()[slot]);
-    close_adjoint(args, tile_origin(args, tile) + row * array_columns(args) + column, chain_index,
-                  result);
-    if (args->totals)
-        ((stored *)args->totals)[chain_index] =
-            (stored)held_of_number(result * number_of(tile_decay(args)[slot]));
+    int64_t index = tile_origin(args, tile) + row * array_columns(args) + column;
+    if (!args->exclusive)
+        close_adjoint(args, index, chain_index, result);
+    if (!args->totals)
+        return;
+    number total = result * number_of(tile_decay(args)[slot]);
+    if (args->exclusive)
+        total += read_number(args->inputs[VALUES_PLANE].at, narrow_type(args), index);
+    ((stored *)args->totals)[chain_index] = (stored)held_of_number(total);
 }
 #endif
 

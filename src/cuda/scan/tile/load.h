@@ -107,6 +107,8 @@ DEVICE void prefetch_tile(const scan_args *args, uint32_t ticket, item_extent ex
 #ifdef USER_PREFETCH
     user_prefetch(from, (int)(to - from));
 #endif
+    if (IS_ADJOINT)
+        prefetch_values(args->adjoint.states, args->inputs[VALUES_PLANE].bytes, from, to);
     if (is_by_keys(args))
         prefetch_values(args->keys.at, args->keys.format.bytes * args->keys.format.parts, from, to);
 }

@@ -96,10 +96,17 @@ DEVICE held advance(const scan_args *args, cursor *at, int position, held value,
         at->sum.head = true;
         at->previous = init;
     }
-#ifdef ADJOINT
-    held undecayed = held_of_number(at->sum.value.shift + number_of(value));
-#endif
     bool is_first = is_empty(at->sum) && !(ALWAYS_STARTS && at->writes);
+#ifdef ADJOINT
+    /* An inclusive adjoint adds each value before it decays, so no row needs its neighbour's decay.
+     */
+    if (!args->exclusive) {
+        at->sum.value.shift += number_of(value);
+        value = 0;
+        is_first = false;
+    }
+    held undecayed = held_of(at->sum.value);
+#endif
     at->sum.value = is_first || at->shifts ? begin_with(at->sum.value, value, decay, at->writes)
                                            : extend(at->sum.value, value, decay, at->writes);
     at->sum.empty = false;
