@@ -343,6 +343,7 @@ def runs(
 @_in_c
 def _adjoint(
     x: Any,
+    op: str = "sum",
     *,
     decay: Any = None,
     states: Any = None,
@@ -350,12 +351,18 @@ def _adjoint(
     starts: Any = None,
     offsets: Any = None,
     axis: int = -1,
+    exclusive: bool = False,
     reverse: bool = False,
     dtype: Any = None,
     return_totals: bool = False,
     check: bool = False,
 ) -> Any:
     """A recurrence's backward pass on a GPU, as in src/api/adjoint.h. `dtype` is the state's."""
+
+
+@_in_c
+def _spread(x: Any, length: int, *, offsets: Any = None, axis: int = -1) -> Any:
+    """Gives each of `length` items on a GPU its segment's entry of x, or 0 if it is in none."""
 
 
 def synchronize() -> None:

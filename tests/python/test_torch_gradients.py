@@ -1,5 +1,7 @@
 """PyTorch's derivatives, against finite differences and against its own functions."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from traced_cases import CASES, UNSIZED, arrays, results_of
@@ -68,16 +70,60 @@ def test_ties_and_infinities_go_as_in_pytorch(place):
     assert beyond.tolist() == [1, 0, 0, 0, 0]
 
 
+@pytest.mark.parametrize("op", ["min", "max"])
+@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("extreme", [np.inf, np.nan, 1.7e308])
+def test_a_running_extreme_keeps_each_derivative_to_its_winner(
+    place, op, exclusive, reverse, extreme
+):
+    x = place.send([[1.0, 3, 2, 0, 4, -1, 2], [0, 0.5, 0, 1, 1, 5, -5]])
+    init = place.send([2.0, 0.25])
+
+    def ours(x, init):
+        options = {"exclusive": exclusive, "reverse": reverse, "return_totals": True}
+        scanned, totals = upsweep.scan(x, op, init=init, **options)
+        return torch.cat([scanned, totals[:, None]], 1)
+
+    def theirs(x, init):
+        items = torch.cat([init[:, None], x.flip(1) if reverse else x], 1)
+        states = getattr(torch, "cum" + op)(items, 1).values
+        scanned = states[:, :-1] if exclusive else states[:, 1:]
+        return torch.cat([scanned.flip(1) if reverse else scanned, states[:, -1:]], 1)
+
+    for first in range(8):
+        given = torch.ones(2, 8, dtype=x.dtype, device=x.device)
+        given[:, first : first + 2] = extreme
+        assert_close(
+            *(torch.func.vjp(f, x, init)[1](given) for f in (ours, theirs)), equal_nan=True
+        )
+        tangents = given[:, 1:], given[:, 0]
+        assert_close(
+            *(torch.func.jvp(f, (x, init), tangents) for f in (ours, theirs)), equal_nan=True
+        )
+
+
+@pytest.mark.parametrize("decay", [0.5, [0.5], [[0.5], [-2.0]]])
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_a_fixed_decay_that_is_steady_along_the_axis(place, decay, exclusive):
+    from traced_cases import SEGMENTS
+
+    decay = place.send(decay) if isinstance(decay, list) else decay
+    for cut in SEGMENTS.values():
+        scan = partial(upsweep.scan, decay=decay, exclusive=exclusive, init=2, **cut(place.send))
+        assert torch.autograd.gradcheck(scan, floats(place)[0])
+
+
 @pytest.mark.parametrize("cut", ["keys", "ranges"])
-def test_one_init_for_keys_or_ranges(place, cut):
+@pytest.mark.parametrize("op", ["sum", "max"])
+def test_one_init_for_keys_or_ranges(place, cut, op):
     from traced_cases import SEGMENTS
 
     x, decay, _ = floats(place)
     segments = SEGMENTS[cut](lambda values: place.send(values))
     init = torch.tensor(0.5, dtype=torch.float64, requires_grad=True)
-    assert torch.autograd.gradcheck(
-        lambda i: upsweep.scan(x, decay=decay, init=i, **segments), init
-    )
+    options = segments | {"decay": decay if op == "sum" else None}
+    assert torch.autograd.gradcheck(lambda i: upsweep.scan(x, op, init=i, **options), init)
 
 
 @pytest.mark.parametrize("op", ["sum", "product", "logsumexp", "max", "recurrence"])
@@ -101,21 +147,45 @@ def test_16_bit_gradients_are_only_rounded(place, op, dtype):
 
 @pytest.mark.places("torch_gpu")
 @pytest.mark.parametrize("op", ["sum", "product"])
+@pytest.mark.parametrize("exclusive", [False, True])
 @pytest.mark.parametrize(
-    ("shape", "offsets"),
-    [((3, 5000, 1), None), ((4, 300, 2048), None), ((2, 700, 40), [0, 9, 9, 700])],
+    ("shape", "decay_shape", "offsets"),
+    [
+        ((3, 5000, 1), (3, 5000, 1), None),
+        ((300, 5000, 1), (300, 5000, 1), None),
+        ((4, 300, 2048), (4, 300, 2048), None),
+        ((2, 700, 40), (2, 700, 40), [0, 9, 9, 700]),
+        ((2, 700, 40), (700, 1), [0, 9, 9, 700]),
+    ],
 )
-def test_the_fused_backward_equals_the_composed_one(place, op, shape, offsets):
+def test_the_fused_backward_equals_the_composed_one(
+    place, op, exclusive, shape, decay_shape, offsets
+):
     """Asking for a second derivative rules the fused kernel out."""
     torch.manual_seed(0)
-    x, decay = (0.99 + torch.rand(2, *shape, device=place.device) / 50).unbind()
+    x, decay = (0.99 + torch.rand(each, device=place.device) / 50 for each in (shape, decay_shape))
     init = torch.rand(shape[0], *[3][: bool(offsets)], shape[2], device=place.device)
     inputs = [each.requires_grad_() for each in (x, init, decay)[: 2 + (op == "sum")]]
     options = {"axis": 1, "offsets": offsets, "decay": decay if op == "sum" else None}
-    results = upsweep.scan(x, op, init=init, return_totals=True, **options)
+    results = upsweep.scan(x, op, init=init, exclusive=exclusive, return_totals=True, **options)
     weights = [torch.rand_like(result) for result in results]
     composed = torch.autograd.grad(results, inputs, weights, create_graph=True)
     assert_close(torch.autograd.grad(results, inputs, weights), composed, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(1, 50_000, 1), (3, 9000, 3), (2, 40, 5001), (2, 9, 0)])
+@pytest.mark.parametrize("segments", [1, 30, 20_000])
+def test_a_sum_gives_each_item_its_segments_gradient(place, dtype, shape, segments):
+    torch.manual_seed(0)
+    lines, length, columns = shape
+    segments = min(segments, 2_000_000 // (lines * columns + 1))
+    offsets = torch.randint(2, length - 1, (segments + 1,), device=place.device).sort().values
+    x = torch.zeros(shape, dtype=getattr(torch, dtype), device=place.device, requires_grad=True)
+    sums = upsweep.reduce(x, axis=1, offsets=offsets, partial=True)
+    given, right = torch.randn_like(sums), torch.zeros_like(x)
+    right[:, offsets[0] : offsets[-1]] = given.repeat_interleave(offsets.diff(), 1)
+    assert torch.equal(torch.autograd.grad(sums, x, given)[0], right)
 
 
 def test_tensors_that_need_no_gradient_here(place):

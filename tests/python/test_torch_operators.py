@@ -54,8 +54,11 @@ def test_opcheck(place, name):
 def test_opcheck_of_the_fused_backward(place):
     importlib.import_module("upsweep.torch")
     x, decay, init = (each.detach() for each in floats(place))
-    values = x, decay, x, init, init, place.send([0, 2, 2, 6]), 1, True, x.dtype, True
-    torch.library.opcheck(torch.ops.upsweep._adjoint.default, values)
+    offsets = place.send([0, 2, 2, 6])
+    for op, exclusive in (("sum", False), ("product", True)):
+        values = x, decay, x, init, init, offsets, op, 1, exclusive, True, x.dtype, True
+        torch.library.opcheck(torch.ops.upsweep._adjoint.default, values)
+    torch.library.opcheck(torch.ops.upsweep._spread.default, (init, offsets, 6, 1))
 
 
 def model(x, decay, offsets):
@@ -120,6 +123,25 @@ def test_compiling_needs_no_other_import(place):
 compiled = torch.compile(lambda x: upsweep.cumsum(x + 1), backend="eager", fullgraph=True)
 print(*compiled(torch.arange(3)).tolist())"""
     assert run_python(code) == ["1", "3", "6"]
+
+
+@pytest.mark.skipif(torch.__version__ < "2.8", reason="a graph break cannot give its reason")
+def test_an_operator_runs_outside_the_graph_or_says_why_not(place):
+    add = upsweep.Operator("*out = *a + *b;")
+    x = place.send([3.0, 1, 2])
+    for function in (
+        lambda x: upsweep.scan(x, add),
+        lambda x: upsweep.reduce(x, op=add),
+        lambda x: upsweep.runs(x, x, add).values,
+    ):
+        torch.compiler.reset()
+        with pytest.raises(Exception, match="op is an Operator, which cannot be"):
+            torch.compile(function, backend="eager", fullgraph=True)(x)
+        if x.is_cuda:
+            assert_close(torch.compile(function, backend="eager")(x), function(x))
+        else:
+            with pytest.raises(TypeError, match="runs only on GPU arrays"):
+                torch.compile(function, backend="eager")(x)
 
 
 def test_out_under_compile(place):

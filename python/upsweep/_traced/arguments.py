@@ -9,9 +9,10 @@ import upsweep
 
 from .derivatives import items_inside
 from .framework import Framework, Named, along
-from .operations import FLAGS, OPERATIONS, combined_dtype, has_gaps, result_names
+from .operations import OPERATIONS, combined_dtype, has_gaps, result_names
 
 CUMSUM = {"op": "sum", "check": True}
+UNTRACEABLE_OPERATOR = "op is an Operator, which cannot be differentiated, batched or traced"
 
 
 def call_traced(framework: Framework, name: str, given: Named) -> Any:
@@ -32,6 +33,8 @@ def call_traced(framework: Framework, name: str, given: Named) -> Any:
         results = {key: each if key == "totals" else each[0] for key, each in results.items()}
     if name == "runs":
         return finish_runs(framework, given, results)
+    if len(results) == 1 and out is None:
+        return results.popitem()[1]
     returned = [results[key] for key in result_names(name, call)]
     if out is not None:
         write_out(framework, name, call, returned, out if isinstance(out, tuple) else (out,))
@@ -41,9 +44,9 @@ def call_traced(framework: Framework, name: str, given: Named) -> Any:
 def read_arguments(framework: Framework, name: str, given: Named) -> Named:
     """Leaves every check that it can to the call in C, which comes when the operation runs."""
     operation = OPERATIONS[name]
-    call: Named = {
-        key: bool(given.get(key)) if key in FLAGS else given.get(key) for key in operation.arguments
-    }
+    call: Named = {key: given.get(key) for key in operation.arguments}
+    for key in operation.flags:
+        call[key] = bool(call[key])
     if "op" in call:
         call["op"] = read_op(call["op"])
     if call.get("dtype") is not None:
@@ -72,11 +75,11 @@ def read_arguments(framework: Framework, name: str, given: Named) -> Named:
 
 
 def read_op(op: Any) -> str:
+    if isinstance(op, str):
+        return "product" if op == "prod" else op
     if isinstance(op, upsweep.Operator):
-        raise TypeError("op is an Operator, which cannot be differentiated, batched or traced")
-    if not isinstance(op, str):
-        raise TypeError(f"op is {op!r}, but must be an Operator or the name of one")
-    return "product" if op == "prod" else op
+        raise TypeError(UNTRACEABLE_OPERATOR)
+    raise TypeError(f"op is {op!r}, but must be an Operator or the name of one")
 
 
 def read_integer(framework: Framework, name: str, value: Any) -> Any:

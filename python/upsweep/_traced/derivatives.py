@@ -1,12 +1,13 @@
 """Tangents and gradients. They are made of public calls, so they have derivatives of their own.
 
-The tangent of every scan is a linear recurrence, t[i] = decay[i] * t[i - 1] + weight[i] * dx[i],
+The tangent of most scans is a linear recurrence, t[i] = decay[i] * t[i - 1] + weight[i] * dx[i],
 and its gradient is the transpose of that, which runs the other way. Nothing is divided, so a
 product's derivatives are exact at zeros. Most other operations only pick items by their indices.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -58,10 +59,11 @@ class Derivatives:
 
     def fit(self, gradient: Any, argument: Any) -> Any:
         """Undoes the broadcasting and conversion of an argument."""
-        if extra := gradient.ndim - argument.ndim:
+        shape = argument.shape
+        if extra := gradient.ndim - len(shape):
             gradient = gradient.sum(tuple(range(extra)))
-        if gradient.shape != argument.shape:
-            spread = tuple(axis for axis, side in enumerate(argument.shape) if side == 1)
+        if gradient.shape != shape:
+            spread = tuple(axis for axis, side in enumerate(shape) if side == 1)
             gradient = gradient.sum(spread, keepdims=True)
         return self.framework.astype(gradient, argument.dtype)
 
@@ -101,11 +103,8 @@ class Scan(Derivatives):
         x, before = astype(self.call["x"], dtype), self.states(True, dtype)
         if op == "product":
             return x, before
-        if op == "logsumexp":
-            after = self.states(False, dtype)
-            return share_of(xp, before, after), share_of(xp, x, after)
-        wins = (x >= before if op == "max" else x <= before) | xp.isnan(x)
-        return astype(~wins, dtype), astype(wins, dtype)
+        after = self.states(False, dtype)
+        return share_of(xp, before, after), share_of(xp, x, after)
 
     def in_gaps(self, outside: Any, inside: Any) -> Any:
         if not has_gaps(self.call):
@@ -129,46 +128,59 @@ class Scan(Derivatives):
         found = self.scan(source, decay=decay, init=tangents.get("init"), return_totals=has_totals)
         return {"x": found[0], "totals": found[1]} if has_totals else {"x": found}
 
-    def pull_in_one_pass(self, gradient: Any, of_totals: Any, wants_init: bool) -> Named:
+    def pull_in_one_pass(self, gradient: Any, of_totals: Any, wanted: Collection[str]) -> Named:
         """Finds nothing unless one kernel takes the call. A product is a recurrence whose items are
         all decays."""
         call, framework, states = self.call, self.framework, self.results["x"]
-        is_product, starts = call["op"] == "product", term(call, "init")
+        is_product, init = call["op"] == "product", call["init"]
         decay = call["x"] if is_product else call["decay"]
-        if decay is None or call["exclusive"] or call["keys"] is not None or has_gaps(call):
+        if decay is None or call["keys"] is not None or has_gaps(call):
             return {}
         dtype = states.dtype
         state = self.results["totals"].dtype if "totals" in self.results else dtype
-        arrays = [gradient, decay, states, *(a for a in (of_totals, call["init"]) if a is not None)]
+        per_segment = [array for array in (of_totals, init) if array is not None]
         if not (
-            (decay.dtype, decay.shape) == (dtype, states.shape)
-            and "complex" not in str(state)
+            decay.dtype == dtype
+            and not dtype.is_complex
             and state in (dtype, self.xp.float32)
-            and all(array.dtype in (dtype, state) for array in arrays)
-            and framework.may_fuse(arrays)
+            and all(array.dtype in (dtype, state) for array in per_segment)
+            and framework.may_fuse([gradient, decay, states, *per_segment])
         ):
             return {}
-        if call["init"] is None and (is_product or starts is not None):
+        starts = None if call["exclusive"] else term(call, "init")
+        if init is None and not call["exclusive"] and (is_product or starts is not None):
             starts = framework.full((), 1 if starts is None else starts, state, states)
-        of_x, of_decay, *of_init = upsweep._adjoint(
+        found = upsweep._adjoint(
             gradient,
+            call["op"],
             decay=decay,
             states=states,
             init=of_totals,
             starts=starts,
             offsets=call["offsets"],
             axis=call["axis"],
+            exclusive=call["exclusive"],
             reverse=not call["reverse"],
             dtype=state,
-            return_totals=wants_init,
+            return_totals="init" in wanted,
         )
-        found = {"x": of_decay} if is_product else {"x": of_x, "decay": of_decay}
-        return found | {"init": of_init[0]} if wants_init else found
+        names = ("x", "init") if is_product else ("x", "decay", "init")
+        return dict(zip(names, found, strict=False)) if type(found) is tuple else {"x": found}
+
+    def has_steady_decay(self) -> bool:
+        """Whether it is a recurrence whose decay is the same all along the axis."""
+        decay, from_end = self.call["decay"], self.results["x"].ndim - self.call["axis"]
+        if decay is None:
+            return self.call["decay_number"] is not None
+        return bool(decay.ndim < from_end or decay.shape[-from_end] == 1)
 
     def pull(self, gradients: Named, wanted: Collection[str]) -> Named:
         call, framework = self.call, self.framework
         gradient = gradients["x"] if "x" in gradients else framework.zeros(self.results["x"])
-        if found := self.pull_in_one_pass(gradient, gradients.get("totals"), "init" in wanted):
+        if list(wanted) == ["x"] and "totals" not in gradients and self.has_steady_decay():
+            decay = framework.transposed(term(call, "decay"))
+            return {"x": self.scan(gradient, reverse=not call["reverse"], decay=decay)}
+        if found := self.pull_in_one_pass(gradient, gradients.get("totals"), wanted):
             return found
         decay, weight = map(framework.transposed, self.linearize())
         has_totals = "init" in wanted and call["keys"] is None and call["ends"] is None
@@ -200,6 +212,81 @@ class Scan(Derivatives):
 def share_of(xp: Any, part: Any, whole: Any) -> Any:
     """Both are logarithms. An infinite whole has no shares, as a NaN would spread to others."""
     return xp.exp(xp.where(xp.isinf(whole), -xp.inf, part - whole))
+
+
+class RunningExtreme(Scan):
+    """Each result is a copy of one item, its winner, or of `init`. A recurrence would multiply the
+    other items' derivatives by 0, which turns an infinity into NaN, so these are sums by keys."""
+
+    def __init__(self, framework: Framework, call: Named, results: Named) -> None:
+        super().__init__(framework, call, results)
+        xp, scanned = self.xp, results["x"]
+        self.moved_shape = (*with_sides(scanned.shape, call["axis"]), scanned.shape[call["axis"]])
+        size = math.prod(self.moved_shape)
+        # Numbers rise in the order of the scan, and 0 stands for `init`.
+        numbers = framework.arange(size, scanned)
+        numbers = size - numbers if call["reverse"] else numbers + 1
+        self.numbers = self.unflatten(numbers)
+        x, before = framework.astype(call["x"], scanned.dtype), self.states(True)
+        wins = (x >= before if call["op"] == "max" else x <= before) | xp.isnan(x)
+        self.winners, self.last_winners = self.scan_and_total(
+            xp.where(wins, self.numbers, 0), "max", init=0, has_totals="totals" in results
+        )
+        # How far a winner is from the first of its copies.
+        self.lag = 0 if not call["exclusive"] else -1 if call["reverse"] else 1
+        self.keys = self.flatten(self.winners)
+        self.is_first_copy = self.keys == self.lagged(numbers, 1)
+
+    def flatten(self, array: Any) -> Any:
+        """Lays the lines end to end, as each has keys of its own."""
+        return self.xp.moveaxis(array, self.call["axis"], -1).flatten()
+
+    def unflatten(self, array: Any) -> Any:
+        return self.xp.moveaxis(array.reshape(self.moved_shape), -1, self.call["axis"])
+
+    def lagged(self, array: Any, sign: int) -> Any:
+        return self.xp.roll(array, sign * self.lag) if self.lag else array
+
+    def scan_and_total(self, x: Any, op: str = "sum", *, has_totals: bool, **options: Any) -> Any:
+        found = self.scan(x, op, return_totals=has_totals, **options)
+        return found if has_totals else (found, None)
+
+    def spread(self, entries: Any) -> Any:
+        zeros = self.framework.full(self.numbers.shape, 0, entries.dtype, self.numbers)
+        return self.scan(zeros, init=entries)
+
+    def is_last_winner(self) -> Any:
+        return self.numbers == self.spread(self.last_winners)
+
+    def push(self, tangents: Named) -> Named:
+        framework, where, scanned = self.framework, self.xp.where, self.results["x"]
+        tangent = tangents["x"] if "x" in tangents else framework.zeros(scanned)
+        tangent = framework.astype(tangent, scanned.dtype)
+        firsts = where(self.is_first_copy, self.lagged(self.flatten(tangent), 1), 0)
+        copies = self.unflatten(upsweep.scan(firsts, keys=self.keys, reverse=self.call["reverse"]))
+        if "init" in tangents:
+            zeros = framework.zeros(scanned)
+            copies = where(self.winners == 0, self.scan(zeros, init=tangents["init"]), copies)
+        found = {"x": self.in_gaps(tangent, copies)}
+        if self.last_winners is not None:
+            totals = self.scan(where(self.is_last_winner(), tangent, 0), return_totals=True)[1]
+            found["totals"] = where(self.last_winners == 0, tangents.get("init", 0), totals)
+        return found
+
+    def pull(self, gradients: Named, wanted: Collection[str]) -> Named:
+        call, where, of_totals = self.call, self.xp.where, gradients.get("totals")
+        gradient = gradients["x"] if "x" in gradients else self.framework.zeros(self.results["x"])
+        sums = upsweep.scan(self.flatten(gradient), keys=self.keys, reverse=not call["reverse"])
+        of_x = self.unflatten(self.lagged(where(self.is_first_copy, sums, 0), -1))
+        if of_totals is not None:
+            of_x = of_x + where(self.is_last_winner(), self.spread(of_totals), 0)
+        found = {"x": self.in_gaps(gradient, of_x)}
+        if "init" in wanted:
+            found["init"] = self.in_gaps(0, where(self.winners == 0, gradient, 0))
+            if call["keys"] is None and call["ends"] is None:  # the others share one init
+                start = None if of_totals is None else where(self.last_winners == 0, of_totals, 0)
+                found["init"] = self.scan(found["init"], init=start, return_totals=True)[1]
+        return found
 
 
 class Picks(Derivatives):
@@ -298,6 +385,8 @@ class Reduction(Derivatives):
         shape = call["x"].shape
         if call["offsets"] is None and call["live"] is None:
             return self.xp.broadcast_to(results.reshape(with_sides(shape, axis, 1)), shape)
+        if call["ends"] is None and call["live"] is None and framework.may_fuse([results]):
+            return upsweep._spread(results, shape[axis], offsets=call["offsets"], axis=axis)
         if call["ends"] is None:
             zeros = framework.full(shape, 0, results.dtype, results)
             return upsweep.scan(zeros, axis=axis, init=results, **segments_of(call))
@@ -349,7 +438,9 @@ def owners_of_items(framework: Framework, call: Named, length: Any) -> Any:
 def derivatives_class(name: str, call: Named) -> type[Derivatives]:
     if name == "reduce":
         return Extreme if call["op"] in ("min", "max") else Reduction
-    return {"scan": Scan, "top_k": TopK, "select": Compaction, "runs": Compaction}.get(name, Picks)
+    if name == "scan":
+        return RunningExtreme if call["op"] in ("min", "max") else Scan
+    return {"top_k": TopK, "select": Compaction, "runs": Compaction}.get(name, Picks)
 
 
 def with_indices(name: str, call: Named) -> Named:

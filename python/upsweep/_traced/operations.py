@@ -6,19 +6,31 @@ and a number that is `init` or `decay` has an argument of its own. `axis` counts
 
 from __future__ import annotations
 
-import sys
-from typing import Any, NamedTuple
+from typing import Any
+
+import upsweep
 
 from .framework import Framework, Named, Outline, with_sides
 
+# The options that are not flags, each with its type in a PyTorch schema.
+OPTION_TYPES = {
+    "axis": "int",
+    "bits": "int[]?",
+    "decay_number": "Scalar?",
+    "dtype": "ScalarType?",
+    "init_number": "Scalar?",
+    "k": "SymInt",
+    "length": "SymInt",
+    "op": "str",
+    "size": "SymInt?",
+}
 
-class Operation(NamedTuple):
-    arrays: tuple[str, ...]  # the first is the one worked on
-    options: tuple[str, ...]
 
-    @property
-    def arguments(self) -> tuple[str, ...]:
-        return self.arrays + self.options
+class Operation:
+    def __init__(self, arrays: tuple[str, ...], options: tuple[str, ...]) -> None:
+        """The first array is the one worked on."""
+        self.arrays, self.options, self.arguments = arrays, options, arrays + options
+        self.flags = tuple(key for key in options if key not in OPTION_TYPES)
 
 
 def _operation(arrays: str, options: str) -> Operation:
@@ -42,21 +54,10 @@ OPERATIONS = {
     "offsets": Operation(("counts",), ("dtype", "check")),
     "_adjoint": Operation(
         ("x", "decay", "states", "init", "starts", "offsets"),
-        ("axis", "reverse", "dtype", "return_totals"),
+        ("op", "axis", "exclusive", "reverse", "dtype", "return_totals"),
     ),
+    "_spread": Operation(("x", "offsets"), ("length", "axis")),
 }
-# The options that are not flags, each with its type in a PyTorch schema.
-OPTION_TYPES = {
-    "axis": "int",
-    "bits": "int[]?",
-    "decay_number": "Scalar?",
-    "dtype": "ScalarType?",
-    "init_number": "Scalar?",
-    "k": "SymInt",
-    "op": "str",
-    "size": "SymInt?",
-}
-FLAGS = {key for each in OPERATIONS.values() for key in each.options} - OPTION_TYPES.keys()
 
 
 def term(call: Named, name: str) -> Any:
@@ -86,10 +87,11 @@ def call_function(name: str, call: Named) -> list[Any]:
     given = call.copy()
     if given.pop("ends", None) is not None:
         given["offsets"] = offsets_of(call)
-    for key in ("init", "decay"):
-        if given.pop(key + "_number", None) is not None:
-            given[key] = term(call, key)
-    returned = getattr(sys.modules["upsweep"], name)(**given)
+    if (number := given.pop("init_number", None)) is not None:
+        given["init"] = number
+    if (number := given.pop("decay_number", None)) is not None:
+        given["decay"] = number
+    returned = getattr(upsweep, name)(**given)
     if not isinstance(returned, tuple):
         return [returned]
     return [result for result in returned if result is not None]
@@ -103,7 +105,7 @@ def result_names(name: str, call: Named) -> list[str]:
     if call.get("values") is not None:
         names.append("values")
     if name == "_adjoint":
-        names.append("decay")
+        names = ["decay"] if call["op"] == "product" else ["x", "decay"]
     if call.get("return_totals"):
         names.append("totals")
     if call.get("return_indices") or name == "top_k":
@@ -152,6 +154,8 @@ def outline_results(framework: Framework, name: str, call: Named, length: Any = 
         dtype = combined_dtype(framework, call)
     if name == "reduce":
         shape = with_sides(shape, axis, *segments)
+    elif name == "_spread":
+        shape = with_sides(shape, axis, call["length"])
     elif name == "top_k":
         shape = with_sides(shape, axis, *segments, call["k"])
     elif name in ("select", "runs"):

@@ -8,10 +8,11 @@ and tensor subclasses get the operator. torch.func and forward mode need a Funct
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any
 
 import torch
+from torch._C._functorch import unwrap_if_dead
 from torch.autograd import forward_ad
 
 from .._libraries import PyTorch, library_for
@@ -40,16 +41,15 @@ class Torch(Framework):
 
     def apply(self, name: str, call: Named) -> Named:
         operator = OPERATORS[name]
-        arrays = [call[key] for key in operator.arrays]
-        tensors = [array for array in arrays if array is not None]
-        if may_be_differentiated(tensors):
+        tensors = [array for key in operator.arrays if (array := call[key]) is not None]
+        if "return_indices" in call and may_be_differentiated(tensors):
             call = with_indices(name, call)
         if self.library.is_transformed(tensors):
             results = operator.transformed.apply(*call.values())
         elif self.library.is_traced(tensors):
             results = operator.op(*call.values())
         else:
-            results = operator.eager.apply(*arrays, call)
+            results = operator.record(*[call[key] for key in operator.items], call)
         return name_results(name, call, results)
 
     def may_fuse(self, arrays: Sequence[Any]) -> bool:
@@ -128,7 +128,10 @@ class Operator:
     def __init__(self, name: str) -> None:
         self.name, self.arrays = name, OPERATIONS[name].arrays
         self.arguments = OPERATIONS[name].arguments
-        self.op, self.eager, self.transformed = self.register(), *self.make_functions()
+        self.items = tuple(takewhile(ITEMS.__contains__, self.arrays))
+        self.op, (eager, self.transformed) = self.register(), self.make_functions()
+        # Function.apply would first look for torch.func's transforms, which `apply` above has done.
+        self.record = super(torch.autograd.Function, eager).apply
 
     def register(self) -> Any:
         types = dict.fromkeys(self.arrays, "Tensor?") | {self.arrays[0]: "Tensor"} | OPTION_TYPES
@@ -193,9 +196,9 @@ class Operator:
         """Takes the tensors out of the call and its results. Those that the derivatives need are
         saved, and the others leave their outlines."""
         results = name_results(self.name, call, output)
-        needed = derivatives_class(self.name, call).needs(call)
-        if with_indices(self.name, call) is not call:
-            needed = ITEMS  # to find them again
+        derivatives = derivatives_class(self.name, call)
+        lacks_indices = with_indices(self.name, call) is not call
+        needed = ITEMS if lacks_indices else derivatives.needs(call)  # all, to find them again
         places, tensors = [], []
         for side, named, keys in ((0, call, self.arrays), (1, results, results)):
             for key in keys:
@@ -207,19 +210,22 @@ class Operator:
                     tensors.append(tensor)
                 else:
                     named[key] = Outline(tensor.shape, tensor.dtype, tensor.device)
-        ctx.remains = call, results, places
+        ctx.remains = call, results, places, derivatives, lacks_indices
         ctx.save_for_backward(*tensors)
         ctx.set_materialize_grads(False)
         return tensors
 
     def restore(self, ctx: Any, tensors: Sequence[Any]) -> Derivatives:
-        call, results, places = ctx.remains
+        call, results, places, derivatives, lacks_indices = ctx.remains
         call, results = sides = call.copy(), results.copy()
         for (side, key), tensor in zip(places, tensors, strict=True):
-            sides[side][key] = tensor
-        if (asking := with_indices(self.name, call)) is not call:
+            # torch.func.vjp leaves the backward pass until its own wrappers have died.
+            sides[side][key] = unwrap_if_dead(tensor)
+        if lacks_indices:
+            asking = with_indices(self.name, call)
             results = name_results(self.name, asking, call_function(self.name, asking))
-        return derivatives_class(self.name, call)(TORCH, call, results)
+        found: Derivatives = derivatives(TORCH, call, results)
+        return found
 
     def backward(self, ctx: Any, gradients: Sequence[Any]) -> tuple[Any, ...]:
         derivatives, wants = self.restore(ctx, ctx.saved_tensors), ctx.needs_input_grad
