@@ -67,6 +67,11 @@ def test_both_modes_against_finite_differences(place, name):
     assert_close(slopes(floats, direction), (right, right), 1e-5)
 
 
+def test_an_infinite_gradient_reaches_only_its_running_maximum(place):
+    _, pull = jax.vjp(lambda x: upsweep.scan(x, "max"), jnp.array([1.0, 0, 3, 2, 4]))
+    assert pull(jnp.array([1, 1, 1, np.inf, 1]))[0].tolist() == [2, 0, np.inf, 0, 1]
+
+
 def test_a_hessian_without_jit(place):
     def theirs(decay):
         return jax.lax.scan(lambda state, a: (a * state + a, None), 1.0, decay)[0]

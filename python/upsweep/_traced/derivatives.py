@@ -141,7 +141,7 @@ class Scan(Derivatives):
         per_segment = [array for array in (of_totals, init) if array is not None]
         if not (
             decay.dtype == dtype
-            and not dtype.is_complex
+            and "complex" not in str(state)
             and state in (dtype, self.xp.float32)
             and all(array.dtype in (dtype, state) for array in per_segment)
             and framework.may_fuse([gradient, decay, states, *per_segment])

@@ -131,7 +131,7 @@ class Operator:
         self.items = tuple(takewhile(ITEMS.__contains__, self.arrays))
         self.op, (eager, self.transformed) = self.register(), self.make_functions()
         # Function.apply would first look for torch.func's transforms, which `apply` above has done.
-        self.record = super(torch.autograd.Function, eager).apply
+        self.record = super(torch.autograd.Function, eager).apply  # type: ignore[misc]
 
     def register(self) -> Any:
         types = dict.fromkeys(self.arrays, "Tensor?") | {self.arrays[0]: "Tensor"} | OPTION_TYPES

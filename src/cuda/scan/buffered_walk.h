@@ -111,11 +111,12 @@ DEVICE void walk_bands(const scan_args *args, column_walk *down, int width, stri
         if (planes_of(args) > 1)
             fill_buffer(next + decay_at, args->inputs[DECAY_PLANE].at, types.decay, first,
                         down->step, next_rows, width);
-        int rows_on = !args->exclusive;
-        if (IS_ADJOINT)
+        if (IS_ADJOINT) {
+            int rows_on = !args->exclusive;
             fill_buffer(next + 2 * decay_at, args->adjoint.states, types.values,
                         first + rows_on * down->step, down->step,
                         usw_min(down->left - rows - rows_on, band), width);
+        }
         if (thread_index() < width)
             scan_band(args, down, values, values + decay_at, types, rows);
         down->index += rows * down->step;
