@@ -5,7 +5,7 @@
 typedef struct {
     PyMethodDef method;
     PyObject *(*body)(py_call *call);
-    PyObject *slot_of_name;
+    PyObject *function, *slot_of_name;
     int required, positional;
     long slot_of_place[ARGUMENT_COUNT];
     arguments defaults;
@@ -108,7 +108,8 @@ static PyObject *take_detour(py_call *call, const signature *called)
         if (PyDict_SetItem(by_name, name, value ? value : Py_None) < 0)
             longjmp(call->exit, 1);
     }
-    return keep(call, PyObject_CallMethod(detour, "take", "sO", called->method.ml_name, by_name));
+    PyObject *route = keep(call, PySequence_GetItem(GET(call, detour, args), 0));
+    return keep(call, PyObject_CallFunctionObjArgs(route, called->function, by_name, NULL));
 }
 
 static PyObject *attempt(py_call *call, const signature *called, PyObject *const *values,
@@ -153,7 +154,8 @@ static PyObject *implement(PyObject *Py_UNUSED(module), PyObject *given)
         made->slot_of_place[place] = PyLong_AsLong(slot);
         made->defaults.slots[PyLong_AsLong(slot)] = value == Py_None ? NULL : value;
     }
-    return PyCFunction_NewEx(&made->method, NULL, package);
+    made->function = PyCFunction_NewEx(&made->method, NULL, package);
+    return Py_XNewRef(made->function);
 }
 
 static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *given)

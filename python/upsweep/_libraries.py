@@ -28,13 +28,8 @@ REALS = {code for name, code in TYPES.items() if "complex" not in name}  # with 
 
 
 class Detour(Exception):
-    """Raised by an adapter, before anything is written, to have the whole call made by `route`."""
-
-    def __init__(self, route: Route) -> None:
-        self.route = route
-
-    def take(self, name: str, arguments: dict[str, Any]) -> Any:
-        return self.route(getattr(sys.modules["upsweep"], name), arguments)
+    """Raised by an adapter, before anything is written, to have the whole call made by the Route
+    that is its argument."""
 
 
 def within(context: Any) -> Detour:

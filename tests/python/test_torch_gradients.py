@@ -1,5 +1,6 @@
 """PyTorch's derivatives, against finite differences and against its own functions."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -186,6 +187,34 @@ def test_a_sum_gives_each_item_its_segments_gradient(place, dtype, shape, segmen
     given, right = torch.randn_like(sums), torch.zeros_like(x)
     right[:, offsets[0] : offsets[-1]] = given.repeat_interleave(offsets.diff(), 1)
     assert torch.equal(torch.autograd.grad(sums, x, given)[0], right)
+
+
+def test_repeated_calls_follow_their_own_arguments(place):
+    """A call's plan is kept, and must not serve a later call that needs another."""
+    torch.manual_seed(0)
+    for length, exclusive, init, learns in itertools.product(
+        (1, 7, 4), (False, True), (1, 2.5), (False, True)
+    ):
+        x, decay = torch.rand(2, length, dtype=torch.float64, device=place.device)
+        inputs = (x.requires_grad_(), decay.requires_grad_(learns))[: 1 + learns]
+        offsets = place.send([0, length])
+        states = [torch.full_like(x[0], init)]
+        for i in range(length):
+            states.append(decay[i] * states[-1] + x[i])
+        right = torch.stack(states[:-1] if exclusive else states[1:]).sum() + 0 * states[-1]
+        found = upsweep.scan(x, decay=decay, exclusive=exclusive, init=init, offsets=offsets)
+        found = upsweep.reduce(found, offsets=offsets)[0]
+        assert_close(found, right)
+        assert_close(*(torch.autograd.grad(loss, inputs) for loss in (found, right)))
+    upsweep.scan(x, axis=0)
+    with pytest.raises(TypeError, match="axis is False, but must be an integer"):
+        upsweep.scan(x, axis=False)
+
+
+def test_a_decay_on_the_host_gets_its_gradient(place):
+    decay = torch.tensor(0.5, dtype=torch.float64, requires_grad=True)
+    upsweep.scan(place.send([1.0, 1, 1]), decay=decay).sum().backward()
+    assert decay.grad.item() == 3
 
 
 def test_tensors_that_need_no_gradient_here(place):

@@ -41,6 +41,19 @@ def call_traced(framework: Framework, name: str, given: Named) -> Any:
     return returned[0] if len(returned) == 1 else tuple(returned)
 
 
+def plain_call(framework: Framework, name: str, given: Named) -> tuple[str, Named | None]:
+    """The operation's name, and its arguments if it takes and gives the function's own arrays."""
+    if name == "cumsum":
+        name, given = "scan", given | CUMSUM
+    call, arrays = read_arguments(framework, name, given), OPERATIONS[name].arrays
+    if "axis" in call:
+        if call["axis"] is None:
+            return name, None
+        read_axis(framework, call, arrays[0])
+    is_same = all(call[key] is None or call[key] is given[key] for key in arrays)
+    return name, call if is_same and name != "runs" and given.get("out") is None else None
+
+
 def read_arguments(framework: Framework, name: str, given: Named) -> Named:
     """Leaves every check that it can to the call in C, which comes when the operation runs."""
     operation = OPERATIONS[name]

@@ -8,13 +8,16 @@ product's derivatives are exact at zeros. Most other operations only pick items 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import upsweep
 
 from .framework import Framework, Named, along, with_sides
-from .operations import has_gaps, segments_of, term
+from .operations import combined_dtype, has_gaps, segments_of, term, totals_dtype
+
+# Takes a call, its results and their gradients. Gives the arguments' gradients, from the first on.
+OnePass = Callable[..., tuple[Any, ...]]
 
 
 def items_inside(framework: Framework, call: Named, like: Any) -> Any:
@@ -42,6 +45,12 @@ class Derivatives:
         """The arguments, and the results of the same names, whose values are needed."""
         return ()
 
+    @staticmethod
+    def one_pass(framework: Framework, call: Named, wanted: Collection[str]) -> OnePass | None:
+        """The GPU kernel that finds all the gradients, if there is one. It serves any call with
+        these options and dtypes, and leaves it to the framework to undo broadcasting."""
+        return None
+
     def push(self, tangents: Named) -> Named:
         raise NotImplementedError
 
@@ -66,6 +75,14 @@ class Derivatives:
             spread = tuple(axis for axis, side in enumerate(shape) if side == 1)
             gradient = gradient.sum(spread, keepdims=True)
         return self.framework.astype(gradient, argument.dtype)
+
+
+def is_steady(call: Named) -> bool:
+    """Whether it is a recurrence whose decay is the same all along the axis."""
+    decay, from_end = call["decay"], call["x"].ndim - call["axis"]
+    if decay is None:
+        return call["decay_number"] is not None
+    return bool(decay.ndim < from_end or decay.shape[-from_end] == 1)
 
 
 class Scan(Derivatives):
@@ -128,60 +145,56 @@ class Scan(Derivatives):
         found = self.scan(source, decay=decay, init=tangents.get("init"), return_totals=has_totals)
         return {"x": found[0], "totals": found[1]} if has_totals else {"x": found}
 
-    def pull_in_one_pass(self, gradient: Any, of_totals: Any, wanted: Collection[str]) -> Named:
-        """Finds nothing unless one kernel takes the call. A product is a recurrence whose items are
-        all decays."""
-        call, framework, states = self.call, self.framework, self.results["x"]
-        is_product, init = call["op"] == "product", call["init"]
-        decay = call["x"] if is_product else call["decay"]
-        if decay is None or call["keys"] is not None or has_gaps(call):
-            return {}
-        dtype = states.dtype
-        state = self.results["totals"].dtype if "totals" in self.results else dtype
-        per_segment = [array for array in (of_totals, init) if array is not None]
+    @staticmethod
+    def one_pass(framework: Framework, call: Named, wanted: Collection[str]) -> OnePass | None:
+        """A product is a recurrence whose items are all decays."""
+        op, axis, exclusive, init = call["op"], call["axis"], call["exclusive"], call["init"]
+        decay = "x" if op == "product" else "decay"
+        if call[decay] is None or call["keys"] is not None or has_gaps(call):
+            return None
+        dtype = combined_dtype(framework, call)
+        state = totals_dtype(framework, call) if call["return_totals"] else dtype
         if not (
-            decay.dtype == dtype
+            call[decay].dtype == dtype
             and "complex" not in str(state)
-            and state in (dtype, self.xp.float32)
-            and all(array.dtype in (dtype, state) for array in per_segment)
-            and framework.may_fuse([gradient, decay, states, *per_segment])
+            and state in (dtype, framework.xp.float32)
+            and (init is None or init.dtype in (dtype, state))
+            and all(each is None or each.device == call["x"].device for each in (init, call[decay]))
         ):
-            return {}
-        starts = None if call["exclusive"] else term(call, "init")
-        if init is None and not call["exclusive"] and (is_product or starts is not None):
-            starts = framework.full((), 1 if starts is None else starts, state, states)
-        found = upsweep._adjoint(
-            gradient,
-            call["op"],
-            decay=decay,
-            states=states,
-            init=of_totals,
-            starts=starts,
-            offsets=call["offsets"],
-            axis=call["axis"],
-            exclusive=call["exclusive"],
-            reverse=not call["reverse"],
-            dtype=state,
-            return_totals="init" in wanted,
-        )
-        names = ("x", "init") if is_product else ("x", "decay", "init")
-        return dict(zip(names, found, strict=False)) if type(found) is tuple else {"x": found}
+            return None
+        reverse, has_totals = not call["reverse"], "init" in wanted
+        number = 1 if op == "product" and call["init_number"] is None else call["init_number"]
 
-    def has_steady_decay(self) -> bool:
-        """Whether it is a recurrence whose decay is the same all along the axis."""
-        decay, from_end = self.call["decay"], self.results["x"].ndim - self.call["axis"]
-        if decay is None:
-            return self.call["decay_number"] is not None
-        return bool(decay.ndim < from_end or decay.shape[-from_end] == 1)
+        def pull(call: Named, results: Named, gradient: Any, of_totals: Any = None) -> Any:
+            starts = None if exclusive else call["init"]
+            if starts is None and not exclusive and number is not None:
+                starts = framework.full((), number, state, gradient)
+            found = upsweep._adjoint(
+                gradient,
+                op,
+                decay=call[decay],
+                states=results["x"],
+                init=of_totals,
+                starts=starts,
+                offsets=call["offsets"],
+                axis=axis,
+                exclusive=exclusive,
+                reverse=reverse,
+                dtype=state,
+                return_totals=has_totals,
+            )
+            if op == "product":
+                return found if has_totals else (found,)
+            return found[0], found[2] if has_totals else None, found[1]
+
+        return None if op == "sum" and list(wanted) == ["x"] and is_steady(call) else pull
 
     def pull(self, gradients: Named, wanted: Collection[str]) -> Named:
         call, framework = self.call, self.framework
         gradient = gradients["x"] if "x" in gradients else framework.zeros(self.results["x"])
-        if list(wanted) == ["x"] and "totals" not in gradients and self.has_steady_decay():
+        if list(wanted) == ["x"] and "totals" not in gradients and is_steady(call):
             decay = framework.transposed(term(call, "decay"))
             return {"x": self.scan(gradient, reverse=not call["reverse"], decay=decay)}
-        if found := self.pull_in_one_pass(gradient, gradients.get("totals"), wanted):
-            return found
         decay, weight = map(framework.transposed, self.linearize())
         has_totals = "init" in wanted and call["keys"] is None and call["ends"] is None
 
@@ -379,6 +392,13 @@ class Reduction(Derivatives):
     def needs(call: Named) -> Collection[str]:
         return () if call["op"] == "sum" else ("x",)
 
+    @staticmethod
+    def one_pass(framework: Framework, call: Named, wanted: Collection[str]) -> OnePass | None:
+        is_sum = call["op"] == "sum" and call["dtype"] in (None, call["x"].dtype)
+        if is_sum and call["offsets"] is not None and call["ends"] is None and call["live"] is None:
+            return lambda call, results, gradient: (spread_by_offsets(call, gradient),)
+        return None
+
     def spread(self, results: Any) -> Any:
         """Gives each item its segment's entry, or 0 if it is in none."""
         call, framework, axis = self.call, self.framework, self.call["axis"]
@@ -386,7 +406,7 @@ class Reduction(Derivatives):
         if call["offsets"] is None and call["live"] is None:
             return self.xp.broadcast_to(results.reshape(with_sides(shape, axis, 1)), shape)
         if call["ends"] is None and call["live"] is None and framework.may_fuse([results]):
-            return upsweep._spread(results, shape[axis], offsets=call["offsets"], axis=axis)
+            return spread_by_offsets(call, results)
         if call["ends"] is None:
             zeros = framework.full(shape, 0, results.dtype, results)
             return upsweep.scan(zeros, axis=axis, init=results, **segments_of(call))
@@ -420,6 +440,11 @@ class Reduction(Derivatives):
 
     def pull(self, gradients: Named, wanted: Collection[str]) -> Named:
         return {"x": times(self.spread(gradients["x"]), self.framework.transposed(self.weights()))}
+
+
+def spread_by_offsets(call: Named, results: Any) -> Any:
+    axis = call["axis"]
+    return upsweep._spread(results, call["x"].shape[axis], offsets=call["offsets"], axis=axis)
 
 
 def owners_of_items(framework: Framework, call: Named, length: Any) -> Any:

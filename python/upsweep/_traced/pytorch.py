@@ -3,11 +3,15 @@
 A call takes the shortest of three ways that PyTorch can follow. The dispatcher costs several times
 as much as a small scan, so an eager call that needs a gradient is a plain autograd.Function. Traces
 and tensor subclasses get the operator. torch.func and forward mode need a Function of another kind.
+
+Reading the arguments and planning the backward pass also take longer than a small scan. A training
+loop repeats its calls, so that is done once for each kind of eager call.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress, takewhile
 from typing import Any
 
@@ -16,9 +20,9 @@ from torch._C._functorch import unwrap_if_dead
 from torch.autograd import forward_ad
 
 from .._libraries import PyTorch, library_for
-from .arguments import call_traced
+from .arguments import call_traced, plain_call
 from .batching import apply_to_batch
-from .derivatives import Derivatives, derivatives_class, with_indices
+from .derivatives import derivatives_class, with_indices
 from .framework import Framework, Named, Outline
 from .jagged import call_on_jagged
 from .operations import (
@@ -32,6 +36,10 @@ from .operations import (
 
 # Only these arguments and results can have derivatives, and only they can be large.
 ITEMS = ("x", "init", "decay", "keys", "values", "totals")
+# An eager call's plan is kept if its arguments are all of these classes.
+PLAIN_TENSORS = frozenset((torch.Tensor, torch.nn.Parameter))
+PLAIN_OPTIONS = frozenset((type(None), bool, int, float, str, torch.dtype))
+MOST_PLANS = 1024
 
 
 class Torch(Framework):
@@ -49,11 +57,11 @@ class Torch(Framework):
         elif self.library.is_traced(tensors):
             results = operator.op(*call.values())
         else:
-            results = operator.record(*[call[key] for key in operator.items], call)
+            results = operator.record(Plan(name, call), partial(call_function, name), call)
         return name_results(name, call, results)
 
     def may_fuse(self, arrays: Sequence[Any]) -> bool:
-        return all(array.is_cuda for array in arrays) and not may_be_differentiated(arrays)
+        return bool(arrays[0].is_cuda) and not may_be_differentiated(arrays)
 
     def asarray(self, value: Any, like: Any, dtype: Any = None) -> Any:
         return torch.as_tensor(value, dtype=dtype, device=None if like is None else like.device)
@@ -105,8 +113,95 @@ def may_be_differentiated(tensors: Sequence[Any]) -> bool:
     return TORCH.library.is_transformed(tensors)
 
 
+class Plan:
+    """What is saved of a call for its derivatives, and what finds them. It holds no tensor, and
+    serves all calls that differ only in their tensors' lengths and values."""
+
+    def __init__(self, name: str, call: Named) -> None:
+        arrays, self.names = OPERATIONS[name].arrays, result_names(name, call)
+        self.name, self.options = name, call | dict.fromkeys(arrays)
+        self.derivatives = derivatives_class(name, call)
+        self.lacks_indices = with_indices(name, call) is not call
+        needed = ITEMS if self.lacks_indices else self.derivatives.needs(call)  # to find them again
+        given = [key for key in arrays if call[key] is not None]
+        wanted = [key for key in given if call[key].requires_grad]
+        self.one_pass = self.derivatives.one_pass(TORCH, call, wanted)
+        # Each tensor's side (0 for arguments, 1 for results), its place there, and its name.
+        self.saved: list[tuple[int, Any, str]] = []
+        self.outlined: list[tuple[int, Any, str]] = []
+        for side, places in enumerate((zip(given, given, strict=True), enumerate(self.names))):
+            for place, key in places:
+                is_saved = key in needed or key not in ITEMS
+                (self.saved if is_saved else self.outlined).append((side, place, key))
+
+    def save(self, ctx: Any, *sides: Any) -> list[Any]:
+        """Takes the arguments by name and the results in order. Tensors that the derivatives need
+        are saved, and the others leave their outlines."""
+        ctx.plan, ctx.outlines = self, (outlines := [])
+        for side, place, _ in self.outlined:
+            tensor = sides[side][place]
+            outlines.append(Outline(tensor.shape, tensor.dtype, tensor.device))
+        tensors = [sides[side][place] for side, place, _ in self.saved]
+        ctx.save_for_backward(*tensors)
+        ctx.set_materialize_grads(False)
+        return tensors
+
+    def restore(self, ctx: Any, tensors: Sequence[Any]) -> tuple[Named, Named]:
+        """Returns the arguments and the results, both by name."""
+        sides: tuple[Named, Named] = self.options.copy(), {}
+        for (side, _, key), outline in zip(self.outlined, ctx.outlines, strict=True):
+            sides[side][key] = outline
+        for (side, _, key), tensor in zip(self.saved, tensors, strict=True):
+            # torch.func.vjp leaves the backward pass until its own wrappers have died.
+            sides[side][key] = unwrap_if_dead(tensor)
+        if not self.lacks_indices:
+            return sides
+        asking = with_indices(self.name, sides[0])
+        return sides[0], name_results(self.name, asking, call_function(self.name, asking))
+
+
+# None stands for a kind of call whose arguments or results have to be converted.
+plans: dict[tuple[Any, ...], Plan | None] = {}
+
+
+def kind_of_call(function: Any, given: Named) -> tuple[Any, ...] | None:
+    """All that an eager call's plan depends on, or None if the plan is not to be kept."""
+    if not torch.is_grad_enabled() or forward_ad._current_level >= 0 or TORCH.library.is_traced(()):
+        return None
+    kind = [function]
+    for value in given.values():
+        if type(value) in PLAIN_OPTIONS:
+            kind.append(value)
+        elif type(value) in PLAIN_TENSORS:
+            kind.append((value.dtype, value.ndim, value.device, value.requires_grad))
+        else:
+            return None
+    return tuple(kind)
+
+
 def route(function: Any, given: Named) -> Any:
     """Makes a public function's call in a way that PyTorch sees."""
+    kind = kind_of_call(function, given)
+    if kind and (plan := plans.get(kind)):
+        results = OPERATORS[plan.name].record(plan, lambda given: function(**given), given)
+        return results[0] if len(results) == 1 else results
+    returned = call_afresh(function, given)
+    if kind and kind not in plans:
+        if len(plans) >= MOST_PLANS:
+            plans.clear()
+        plans[kind] = lasting_plan(function.__name__, given)
+    return returned
+
+
+def lasting_plan(function: str, given: Named) -> Plan | None:
+    name, call = plain_call(TORCH, function, given)
+    if call is None or call[OPERATIONS[name].arrays[0]].is_meta:
+        return None
+    plan = Plan(name, call)
+    return None if plan.lacks_indices else plan
+
+
+def call_afresh(function: Any, given: Named) -> Any:
     tensors = [
         value for value in given.values() if value is not None and hasattr(value, "is_nested")
     ]
@@ -122,6 +217,12 @@ def route(function: Any, given: Named) -> Any:
     return call_traced(TORCH, function.__name__, given)
 
 
+def without_views(returned: Any) -> tuple[Any, ...]:
+    """Autograd would hold it against a result that it is a view of some new tensor."""
+    results = returned if isinstance(returned, (list, tuple)) else (returned,)
+    return tuple([result.detach() if result._is_view() else result for result in results])
+
+
 class Operator:
     """An operation's three ways into PyTorch."""
 
@@ -131,7 +232,7 @@ class Operator:
         self.items = tuple(takewhile(ITEMS.__contains__, self.arrays))
         self.op, (eager, self.transformed) = self.register(), self.make_functions()
         # Function.apply would first look for torch.func's transforms, which `apply` above has done.
-        self.record = super(torch.autograd.Function, eager).apply  # type: ignore[misc]
+        self.apply_eagerly = super(torch.autograd.Function, eager).apply  # type: ignore[misc]
 
     def register(self) -> Any:
         types = dict.fromkeys(self.arrays, "Tensor?") | {self.arrays[0]: "Tensor"} | OPTION_TYPES
@@ -146,14 +247,14 @@ class Operator:
         return getattr(torch.ops.upsweep, self.name).default
 
     def make_functions(self) -> tuple[Any, Any]:
-        def run_and_save(ctx: Any, *arrays_and_call: Any) -> Any:
-            call = arrays_and_call[-1]
-            results = self.run(call)
-            self.save(ctx, call.copy(), results)
+        def run_and_save(ctx: Any, *items_and_more: Any) -> Any:
+            plan, run, call = items_and_more[-1]
+            results = without_views(run(call))
+            plan.save(ctx, call, results)
             return results
 
         def save_for_both_modes(ctx: Any, inputs: Any, output: Any) -> None:
-            ctx.save_for_forward(*self.save(ctx, self.name_arguments(inputs), output))
+            ctx.save_for_forward(*self.setup_context(ctx, inputs, output))
 
         def function(**methods: Any) -> Any:
             methods["backward"] = lambda ctx, *gradients: self.backward(ctx, gradients)
@@ -169,13 +270,15 @@ class Operator:
             vmap=self.vmap,
         )
 
+    def record(self, plan: Plan, run: Callable[[Named], Any], call: Named) -> Any:
+        """Autograd is shown only the arguments that can have gradients."""
+        return self.apply_eagerly(*map(call.get, self.items), (plan, run, call))
+
     def name_arguments(self, values: Sequence[Any]) -> Named:
         return dict(zip(self.arguments, values, strict=True))
 
     def run(self, call: Named) -> tuple[Any, ...]:
-        """Autograd would hold it against a result that it is a view of some new tensor."""
-        results = call_function(self.name, call)
-        return tuple([result.detach() if result._is_view() else result for result in results])
+        return without_views(call_function(self.name, call))
 
     def run_in_order(self, *values: Any) -> list[Any]:
         """A compiler must know the results' strides, which would otherwise follow the input's."""
@@ -189,48 +292,20 @@ class Operator:
         outlines = outline_results(TORCH, self.name, call, length).values()
         return [values[0].new_empty(each.shape, dtype=each.dtype) for each in outlines]
 
-    def setup_context(self, ctx: Any, inputs: Any, output: Any) -> None:
-        self.save(ctx, self.name_arguments(inputs), output)
-
-    def save(self, ctx: Any, call: Named, output: Any) -> list[Any]:
-        """Takes the tensors out of the call and its results. Those that the derivatives need are
-        saved, and the others leave their outlines."""
-        results = name_results(self.name, call, output)
-        derivatives = derivatives_class(self.name, call)
-        lacks_indices = with_indices(self.name, call) is not call
-        needed = ITEMS if lacks_indices else derivatives.needs(call)  # all, to find them again
-        places, tensors = [], []
-        for side, named, keys in ((0, call, self.arrays), (1, results, results)):
-            for key in keys:
-                if (tensor := named[key]) is None:
-                    continue
-                if key in needed or key not in ITEMS:
-                    named[key] = None
-                    places.append((side, key))
-                    tensors.append(tensor)
-                else:
-                    named[key] = Outline(tensor.shape, tensor.dtype, tensor.device)
-        ctx.remains = call, results, places, derivatives, lacks_indices
-        ctx.save_for_backward(*tensors)
-        ctx.set_materialize_grads(False)
-        return tensors
-
-    def restore(self, ctx: Any, tensors: Sequence[Any]) -> Derivatives:
-        call, results, places, derivatives, lacks_indices = ctx.remains
-        call, results = sides = call.copy(), results.copy()
-        for (side, key), tensor in zip(places, tensors, strict=True):
-            # torch.func.vjp leaves the backward pass until its own wrappers have died.
-            sides[side][key] = unwrap_if_dead(tensor)
-        if lacks_indices:
-            asking = with_indices(self.name, call)
-            results = name_results(self.name, asking, call_function(self.name, asking))
-        found: Derivatives = derivatives(TORCH, call, results)
-        return found
+    def setup_context(self, ctx: Any, inputs: Any, output: Any) -> list[Any]:
+        call = self.name_arguments(inputs)
+        return Plan(self.name, call).save(ctx, call, output)
 
     def backward(self, ctx: Any, gradients: Sequence[Any]) -> tuple[Any, ...]:
-        derivatives, wants = self.restore(ctx, ctx.saved_tensors), ctx.needs_input_grad
-        given = {key: g for key, g in zip(ctx.remains[1], gradients, strict=True) if g is not None}
-        found = derivatives.gradients(given, list(compress(self.arrays, wants)))
+        plan, tensors, wants = ctx.plan, ctx.saved_tensors, ctx.needs_input_grad
+        call, results = plan.restore(ctx, tensors)
+        arrays = [each for each in (*gradients, *tensors) if each is not None]
+        if plan.one_pass and gradients[0] is not None and TORCH.may_fuse(arrays):
+            each = plan.one_pass(call, results, *gradients)
+            return (*each, *(None,) * (min(len(wants), len(self.arguments)) - len(each)))
+        given = {key: g for key, g in zip(plan.names, gradients, strict=True) if g is not None}
+        wanted = list(compress(self.arrays, wants))
+        found = plan.derivatives(TORCH, call, results).gradients(given, wanted)
         return tuple(map(found.get, self.arguments[: len(wants)]))
 
     def jvp(self, ctx: Any, *tangents: Any) -> tuple[Any, ...]:
@@ -242,12 +317,12 @@ class Operator:
         # PyTorch turns forward mode off here, which would hide this from an enclosing jvp.
         with forward_ad._set_fwd_grad_enabled(True):
             primals = [forward_ad.unpack_dual(tensor).primal for tensor in ctx.saved_tensors]
-            derivatives = self.restore(ctx, primals)
+            derivatives = ctx.plan.derivatives(TORCH, *ctx.plan.restore(ctx, primals))
             found = derivatives.tangents(given)
         for key, result in derivatives.results.items():
             if key not in found and TORCH.is_float(result.dtype):
                 found[key] = TORCH.zeros(result)
-        return tuple(map(found.get, ctx.remains[1]))
+        return tuple(map(found.get, ctx.plan.names))
 
     def vmap(self, info: Any, in_dims: Any, *values: Any) -> tuple[Any, Any]:
         axes = {
