@@ -167,8 +167,8 @@ static void add_few_segments(table *all)
         int step = i % 3 - 1;
         const setting shapes[] = {by_offsets(SHORT_SEGMENT + step, UP_TO, 1 + i),
                                   by_offsets(FEW_OFFSETS + step, EQUAL, 1),
-                                  by_offsets(3 * (FEW_SEGMENTS + step), EQUAL, 3),
-                                  by_offsets(FEW_MARKED_ITEMS + step, UP_TO, 200)};
+                                  by_offsets(3 * (FEW_OFFSETS + step), EQUAL, 3),
+                                  by_offsets((1 << SMALL_SORT_BITS) + step, UP_TO, 200)};
         setting with = shapes[i / 12];
         with.cut = i < 24 ? USW_BY_OFFSETS : USW_BY_RANGES;
         with.cut_type = (usw_type)(USW_I32 + i % 4);

@@ -142,7 +142,9 @@ DEVICE int list_of_segment(const sort_args *args, uint32_t tiles, int scatters_d
 #define SPLITTER_TABLE_BYTES(key_bytes) (BUCKETS * (key_bytes) + CELLS + 32)
 #define COUNT_SHARED_BYTES (4 * BUCKETS + 2 * SPLITTER_TABLE_BYTES(8) + 512)
 #define COUNTING_SHARED_BYTES(keys, key_bytes) (144 + USW_ROUND_UP(keys, 32) * (key_bytes))
+#define RANGE_MARK_BYTES ((1 << SMALL_SORT_BITS) / 4 + 16)
 #define SMALL_SHARED_BYTES(key_bytes)                                                              \
-    ((SMALL_CAPACITY + 2 * MOST_PIVOTS + 16) * ((key_bytes) + 6) + 8 * MOST_PIVOTS + 512)
+    (USW_MAX((SMALL_CAPACITY + 2 * MOST_PIVOTS + 32) * ((key_bytes) + 4), RANGE_MARK_BYTES) +      \
+     3 * SMALL_CAPACITY / 2 + 8 * MOST_PIVOTS + 512)
 
 #endif

@@ -11,9 +11,9 @@
 #include "algebra/convert.h"
 #include "cuda/block/hints.h"
 #include "cuda/block/key_word.h"
-#include "cuda/block/segment_check.h"
 #include "cuda/block/slice.h"
 #include "cuda/sort/args.h"
+#include "cuda/sort/small/check.h"
 
 /* Each item has several lanes, which share its comparisons and the slices of its value.
  * Neighbouring lanes have different items, as they then read the same keys, which is quicker. */
@@ -65,26 +65,13 @@ DEVICE bool note_segments(const segment_source *source, uint32_t count, counting
 }
 
 /* For segments that are not in rising order, which ranges and padded offsets need not be. */
-DEVICE fault check_in_full(const segment_source *source, uint32_t count, counting_memory *memory)
+DEVICE fault check_in_full(const segment_source *source, counting_memory *memory)
 {
     item_extent unused;
     if (source->cut == USW_BY_OFFSETS && source->padded)
         return find_run_extent(source, find_rising_run(source), &unused);
-    uint32_t *marks = (uint32_t *)(void *)(memory + 1);
-    int n = (int)source->n, words = flag_words(n);
-    segment_check check;
-    memset(&check, 0, sizeof check);
-    check.source = source;
-    check.flags.words = marks;
-    check.flags.items = n;
-    check.firsts = marks + words;
-    check.lasts = marks + 2 * words;
-    check.findings = &memory->findings;
-    check.threads = COUNTING_THREADS;
-    check.count = count;
-    check.share_offsets = count + 1;
-    clear_flags(marks, n, make_team(thread_index(), COUNTING_THREADS));
-    return check_missing_shares(&check, source->cut == USW_BY_RANGES);
+    return find_first_fault(source, COUNTING_THREADS, (uint32_t *)(void *)(memory + 1),
+                            &memory->findings);
 }
 
 /* Each lane gets the segment of one of the window's items, or an empty one if that is not to be
@@ -101,7 +88,7 @@ DEVICE key_span find_segments(const sort_args *args, counting_memory *memory)
     } else {
         uint32_t count = (uint32_t)live_segments(source);
         if (sync_block_any(!note_segments(source, count, memory)))
-            found = check_in_full(source, count, memory);
+            found = check_in_full(source, memory);
         uint32_t noted = memory->segments[lane_index()];
         uint32_t before = warp_ballot(noted) & lanes_below(lane_index() + 1);
         noted = warp_read(noted, before ? last_bit(before) : 0);

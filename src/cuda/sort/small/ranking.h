@@ -5,7 +5,7 @@
 #define UPSWEEP_CUDA_SORT_SMALL_RANKING_H
 
 #include "cuda/block/block_sum.h"
-#include "cuda/block/offset_check.h"
+#include "cuda/block/segment_check.h"
 #include "cuda/sort/args.h"
 #include "cuda/sort/partition/sampling.h"
 
@@ -42,16 +42,20 @@ typedef struct {
 typedef struct {
     union {
         entry_list entries;
-        uint32_t found[SMALL_CAPACITY]; /* positions */
+        uint32_t found[SMALL_CAPACITY];       /* positions */
+        uint32_t marks[RANGE_MARK_BYTES / 4]; /* before any entries; see ranges.h */
     };
     uint8_t bin_of_slot[SMALL_CAPACITY];
     uint32_t bin_starts[MOST_PIVOTS + 1];
     uint32_t heads[SMALL_CAPACITY / 32 + 2];
+    uint32_t gaps[SMALL_CAPACITY / 32]; /* the pack's items that are in no range */
     uint32_t warp_sums[WARP];
     window_view window;
     threshold limits[LIMITS];
     uint32_t found_count, below;
     offset_findings findings;
+    segment_findings range_findings;
+    uint32_t range_edges[4]; /* as a window's, but 0 where there is no such range */
 } small_memory;
 static_assert(sizeof(small_memory) <= SMALL_SHARED_BYTES(sizeof(key_word)), "the entries must fit");
 

@@ -13,6 +13,7 @@
 #define PERSISTENT_KERNEL
 #include "algebra/convert.h"
 #include "cuda/block/slice.h"
+#include "cuda/sort/small/ranges.h"
 #include "cuda/sort/small/select.h"
 #include "cuda/sort/windows.h"
 
@@ -45,15 +46,8 @@ DEVICE bool find_offsets(const sort_args *args, small_memory *memory, window_vie
     return valid;
 }
 
-/* Returns false if nothing may be written. */
-DEVICE bool find_window(const sort_args *args, small_memory *memory, window_view *window)
+DEVICE bool find_rows(const sort_args *args, window_view *window)
 {
-    int span = block_index() / args->span_windows * args->span_items;
-    window->earliest = 0;
-    window->begin_item = span + block_index() % args->span_windows * args->window_items;
-    window->end_item = usw_min(window->begin_item + args->window_items, span + args->span_items);
-    if (args->segments.cut == USW_BY_OFFSETS)
-        return find_offsets(args, memory, window);
     item_extent all;
     bool valid = accept_or_report(args->faults, find_extent(&args->segments, false, &all));
     window->live_end = (int)all.end;
@@ -71,6 +65,26 @@ DEVICE int start_of_segment(const sort_args *args, const window_view *window, in
         window->live_end);
 }
 
+/* Returns false if nothing may be written. */
+DEVICE bool find_window(const sort_args *args, small_memory *memory, window_view *window)
+{
+    int span = block_index() / args->span_windows * args->span_items;
+    memset(window, 0, sizeof *window);
+    window->begin_item = span + block_index() % args->span_windows * args->window_items;
+    window->end_item = usw_min(window->begin_item + args->window_items, span + args->span_items);
+    if (args->segments.cut == USW_BY_RANGES)
+        return find_ranges(args, memory, window);
+    if (!(args->segments.cut == USW_BY_OFFSETS ? find_offsets(args, memory, window)
+                                               : find_rows(args, window)))
+        return false;
+    window->edges[0] = start_of_segment(args, window, usw_max(window->first - 1, window->earliest));
+    window->edges[1] = start_of_segment(args, window, window->first);
+    window->edges[2] = start_of_segment(args, window, usw_max(window->end - 1, window->first));
+    window->edges[3] = start_of_segment(args, window, window->end);
+    return true;
+}
+
+/* Of offsets or rows. */
 DEVICE int64_t packed_segments(const window_view *window)
 {
     return window->end - window->first - (window->edges[2] < window->edges[3]);
@@ -106,26 +120,33 @@ DEVICE uint32_t segment_around(const uint32_t *heads, int slot, int count)
                     after ? usw_min(own * WARP + trailing_zeros(after), count) : end);
 }
 
+/* Sets the head flags from offsets. Ends with a barrier. */
+DEVICE void mark_pack(const segment_source *source, small_memory *memory, const window_view *window,
+                      const small_job *job)
+{
+    int64_t segments = packed_segments(window);
+    head_flags flags = {memory->heads, job->origin, job->count, false};
+    item_extent items = {job->origin, job->origin + job->count};
+    team block = make_team(thread_index(), SMALL_THREADS);
+    if (segments > 16 * SMALL_CAPACITY)
+        mark_by_search(&flags, source, window->first, window->first + segments, items, block);
+    else
+        mark_offsets(&flags, source, window->first, (int)segments, 1, block);
+    sync_block();
+}
+
 DEVICE void find_segments(const sort_args *args, small_memory *memory, const window_view *window,
                           const small_job *job, own_slots *own)
 {
     int count = job->count, length = (int)args->segments.length;
-    int64_t segments = packed_segments(window);
-    if (args->segments.cut != USW_BY_OFFSETS) {
+    if (args->segments.cut == USW_BY_ROWS) {
         FOR_OWN_SLOTS(i, count)
         own->bins[i] =
             make_bin(slot / length * length, usw_min((slot / length + 1) * length, count));
         return;
     }
-    head_flags flags = {memory->heads, job->origin, count, false};
-    item_extent items = {job->origin, job->origin + count};
-    team block = make_team(thread_index(), SMALL_THREADS);
-    if (segments > 16 * SMALL_CAPACITY)
-        mark_by_search(&flags, &args->segments, window->first, window->first + segments, items,
-                       block);
-    else
-        mark_offsets(&flags, &args->segments, window->first, (int)segments, 1, block);
-    sync_block();
+    if (args->segments.cut == USW_BY_OFFSETS)
+        mark_pack(&args->segments, memory, window, job);
     UNROLL for (int i = 0; i < SMALL_RUN && i * SMALL_THREADS + warp_index() * WARP < count; i++)
         own->bins[i] = segment_around(memory->heads, i * SMALL_THREADS + thread_index(), count);
 }
@@ -143,12 +164,25 @@ DEVICE void make_entries(const sort_args *args, small_memory *memory, const wind
         keys[i] = read_key(plane->at[IN_INPUT], (int)plane->bytes, job->origin + positions[i]);
         own->bins[i] = make_bin(0, job->count);
     }
-    if (job->step == RANK_PACK && packed_segments(window) > 1)
+    if (job->step == RANK_PACK &&
+        (args->segments.cut == USW_BY_RANGES || packed_segments(window) > 1))
         find_segments(args, memory, window, job, own);
     FOR_OWN_SLOTS(i, job->count)
     own->entries[i] = make_entry((own->bins[i] & 0xffff) << START_SHIFT,
                                  order_word(&args->order, true, keys[i]), (uint32_t)positions[i]);
     sync_block();
+}
+
+/* In place of the rank of an item that is not to be written. */
+#define IN_GAP UINT32_MAX
+
+DEVICE void leave_out_gaps(const small_memory *memory, int count, own_slots *own)
+{
+    FOR_OWN_SLOTS(i, count)
+    {
+        if (rest_of_word(memory->gaps, (int)entry_position(own->entries[i])) & 1)
+            own->bins[i] = IN_GAP;
+    }
 }
 
 /* All of a slice is read before any is written, so a pack may overwrite itself. `bytes` is a
@@ -160,7 +194,11 @@ DEVICE void move_slice(const char *from, char *to, uint32_t stride, int bytes, i
     FOR_OWN_SLOTS(i, count)
     slices[i] = load_slice(from + (uint64_t)entry_position(own->entries[i]) * stride, bytes);
     sync_block();
-    FOR_OWN_SLOTS(i, count) store_slice(to + (uint64_t)own->bins[i] * stride, bytes, slices[i]);
+    FOR_OWN_SLOTS(i, count)
+    {
+        if (own->bins[i] != IN_GAP)
+            store_slice(to + (uint64_t)own->bins[i] * stride, bytes, slices[i]);
+    }
 }
 
 /* The item of rank 0 goes to `first`. */
@@ -174,7 +212,7 @@ DEVICE void write_items(const sort_args *args, const small_job *job, int first,
         if (values->bytes)
             prefetch_into_l1(values->at[IN_INPUT] +
                              (int64_t)(job->origin + position) * values->bytes);
-        if (indices->bytes)
+        if (indices->bytes && own->bins[i] != IN_GAP)
             write_bits(indices->at[IN_OUTPUT], (int)indices->bytes, first + own->bins[i],
                        (uint64_t)(position + (args->local_indices ? -entry_start(own->entries[i])
                                                                   : job->origin)));
@@ -232,6 +270,8 @@ DEVICE void run_job(const sort_args *args, small_memory *memory, const window_vi
         } else if (job.step == RANK_OVERFLOW) {
             publish_limits(limits, -1, job.count / 2, false, job.count, &own);
         } else {
+            if (job.step == RANK_PACK && args->segments.cut == USW_BY_RANGES)
+                leave_out_gaps(memory, job.count, &own);
             write_items(args, &job, job.origin + below, &own);
             if (is_last)
                 return;
@@ -275,15 +315,13 @@ KERNEL(sort_small, sort_args, SMALL_THREADS, 1)
     clear_flags(memory->heads, 8 * sizeof memory->heads, make_team(thread_index(), SMALL_THREADS));
     if (thread_index() == 0)
         clear_findings(&memory->findings);
+    if (args->segments.cut == USW_BY_RANGES)
+        clear_range_marks(memory, (int)args->segments.n);
     sync_block();
     await_previous_kernel();
     window_view found;
     if (!find_window(args, memory, &found))
         return;
-    found.edges[0] = start_of_segment(args, &found, usw_max(found.first - 1, found.earliest));
-    found.edges[1] = start_of_segment(args, &found, found.first);
-    found.edges[2] = start_of_segment(args, &found, usw_max(found.end - 1, found.first));
-    found.edges[3] = start_of_segment(args, &found, found.end);
     if (!is_long(args, found.edges[3] - found.edges[2]))
         found.edges[2] = found.edges[3];
     if (thread_index() == 0)
