@@ -8,6 +8,7 @@
 typedef struct {
     int driver_version, devices;
     int architecture, built_for; /* of the chip and of the kernels: 90 for 9.0 */
+    int shared_bytes_per_block;
     size_t memory_bytes;
     bool lacks_pools;
     long time_ms;     /* unless it is 0, what the clock says in a test that links to sim_clock */
@@ -18,10 +19,11 @@ typedef struct {
 
 typedef struct {
     long allocations, waits, clearings, launches, early_launches, instantiations; /* so far */
-    long handles;         /* alive: events, pools... */
-    long calls, mappings; /* of the driver so far, and how often a pool has grown */
-    long compilations;    /* by the stand-in for NVRTC, cached ones included */
-    size_t device_bytes;  /* all that pools have reserved included */
+    long handles;             /* alive: events, pools... */
+    long calls, mappings;     /* of the driver so far, and how often a pool has grown */
+    long compilations;        /* by the stand-in for NVRTC, cached ones included */
+    size_t device_bytes;      /* all that pools have reserved included */
+    size_t last_shared_bytes; /* what each block of the last launch asked for */
 } sim_counters;
 
 extern sim_settings sim_set;

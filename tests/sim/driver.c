@@ -10,6 +10,7 @@ sim_settings sim_set = {.driver_version = CUDA_VERSION,
                         .devices = MAX_DEVICES,
                         .architecture = 90,
                         .built_for = 90,
+                        .shared_bytes_per_block = 227 << 10,
                         .memory_bytes = (size_t)4 << 30,
                         .failure = CUDA_ERROR_UNKNOWN};
 sim_counters sim_count;
@@ -115,7 +116,9 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *pi = sim_set.architecture / 10; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *pi = sim_set.architecture % 10; break;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *pi = 2 + dev; break;
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *pi = SHARED_BYTES_PER_BLOCK; break;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+        *pi = sim_set.shared_bytes_per_block;
+        break;
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: *pi = !sim_set.lacks_pools; break;
     default: return CUDA_ERROR_NOT_SUPPORTED;
     }

@@ -8,7 +8,7 @@
 #include "sim/controls.h"
 #include "sim/threads.h"
 
-enum { MAX_DEVICES = 2, SHARED_BYTES_PER_BLOCK = 227 << 10, MAX_ARGUMENT_BYTES = 4096 };
+enum { MAX_DEVICES = 2, MAX_ARGUMENT_BYTES = 4096 };
 
 struct CUstream_st {
     struct CUstream_st *next;

@@ -109,7 +109,7 @@ CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int v
 {
     ENTER();
     if (attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
-        if (value > SHARED_BYTES_PER_BLOCK)
+        if (value > sim_set.shared_bytes_per_block)
             return CUDA_ERROR_INVALID_VALUE;
         ((sim_kernel *)hfunc)->shared_limit = value;
     }
@@ -141,6 +141,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
         kernel->argument_bytes > MAX_ARGUMENT_BYTES)
         return CUDA_ERROR_INVALID_VALUE;
     sim_count.launches++;
+    sim_count.last_shared_bytes = grid.shared_bytes;
     sim_count.early_launches += starts_early;
     return submit(config->hStream, &(operation){.kind = RUN_GRID, .grid = grid});
 }

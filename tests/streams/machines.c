@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "cuda/sort/args.h"
 #include "support.h"
 
 static void cpu_calls_do_not_start_cuda(void)
@@ -68,6 +69,24 @@ static void older_code_never_starts_early(void)
     start_device();
     run_new_work(SORT, SMALL, NULL);
     CHECK(sim_count.launches > 0 && sim_count.early_launches == 0);
+}
+
+/* As an A100 has, whose multiprocessors would be half idle with full tiles. */
+static void room_for_two_light_tiles(void)
+{
+    enum { RESERVED_BYTES = 1024, LIGHT_BYTES = TILE_SHARED_BYTES(LIGHT_TILE, 4) };
+    sim_set.shared_bytes_per_block = 2 * LIGHT_BYTES + RESERVED_BYTES;
+    start_device();
+    work job = make_work(SORT, LIGHT_TILE * LOCAL_TILES * 2);
+    run_work(&job, NULL);
+    CHECK(sim_count.last_shared_bytes == LIGHT_BYTES);
+
+    /* The size that a query gives is enough on any chip. */
+    job.scratch.bytes = scratch_bytes(&job);
+    job.scratch.data = device_bytes(job.scratch.bytes);
+    run_work(&job, NULL);
+    free_device(job.scratch.data);
+    free_work(&job);
 }
 
 static void earlier_kernel_crashed(void)
@@ -134,6 +153,7 @@ void test_machines(void)
     CHECK(in_child(chip_without_kernels) == 0);
     CHECK(in_child(ptx_newer_than_the_driver) == 0);
     CHECK(in_child(older_code_never_starts_early) == 0);
+    CHECK(in_child(room_for_two_light_tiles) == 0);
     CHECK(in_child(no_memory_pools) == 0);
     CHECK(in_child(process_vm_readv_is_blocked) == 0);
     CHECK(in_child(earlier_kernel_crashed) == 0);

@@ -13,6 +13,9 @@
 #include "cuda/runtime/reserve.h"
 #include "cuda/runtime/scratch.h"
 
+/* The driver adds this to each block's shared memory. */
+enum { RESERVED_SHARED_BYTES = 1024 };
+
 struct cuda_call {
     entered_stream entered;
     stream_state *state; /* NULL during capture: such a call shares nothing with the stream */
@@ -171,6 +174,12 @@ fault_record *cuda_fault_record(const cuda_call *call)
 int cuda_multiprocessors(const cuda_call *call)
 {
     return call->entered.context->multiprocessors;
+}
+
+int cuda_blocks_that_fit(const cuda_call *call, size_t shared_bytes)
+{
+    return (int)((cuda_shared_bytes_per_block(call) + RESERVED_SHARED_BYTES) /
+                 (shared_bytes + RESERVED_SHARED_BYTES));
 }
 
 size_t cuda_shared_bytes_per_block(const cuda_call *call)

@@ -60,6 +60,8 @@ usw_status cuda_zero(cuda_call *call, void *at, size_t bytes);
 
 fault_record *cuda_fault_record(const cuda_call *call);
 int cuda_multiprocessors(const cuda_call *call);
+/* How many blocks that ask for so much the shared memory of a multiprocessor holds. */
+int cuda_blocks_that_fit(const cuda_call *call, size_t shared_bytes);
 size_t cuda_shared_bytes_per_block(const cuda_call *call);
 
 #endif

@@ -145,7 +145,7 @@ static usw_status enqueue_small(cuda_call *call, const sort_job *job, cuda_scrat
     bool copies = in_place && layout.shares_segments;
     if (scratch->marked.used || copies) {
         TRY(cuda_take_scratch(call, job->scratch, scratch));
-        layout = lay_out_sort(scratch, job);
+        layout = lay_out_sort(scratch, job, false);
     }
     args->faults = cuda_fault_record(call);
     kernel_recipe kernel = keyed_kernel(args, "sort/small/small.cu", "copy_to_spares");
@@ -167,11 +167,24 @@ static usw_status enqueue_small(cuda_call *call, const sort_job *job, cuda_scrat
                        args);
 }
 
+/* A multiprocessor of an A100 holds two light tiles, but only one full tile. Light tiles have
+ * larger tables, for which the caller's scratch may have no room. */
+static bool prefers_light_tiles(const cuda_call *call, const sort_job *job)
+{
+    if (cuda_blocks_that_fit(call, TILE_SHARED_BYTES(FULL_TILE, 4)) >= SORT_BLOCKS_PER_SM ||
+        cuda_blocks_that_fit(call, TILE_SHARED_BYTES(LIGHT_TILE, 4)) < SORT_BLOCKS_PER_SM)
+        return false;
+    cuda_scratch counted = {0};
+    lay_out_sort(&counted, job, true);
+    return !job->scratch.data || cuda_scratch_bytes(&counted) <= job->scratch.bytes;
+}
+
 static usw_status enqueue_sort(cuda_call *call, const void *request)
 {
     const sort_job *job = request;
     cuda_scratch scratch = {0};
-    sort_layout layout = lay_out_sort(&scratch, job);
+    bool prefers_light = prefers_light_tiles(call, job);
+    sort_layout layout = lay_out_sort(&scratch, job, prefers_light);
     sort_args *args = &layout.args;
     bool listed = is_listed(&job->segments);
     if (!args->tile_items)
@@ -179,7 +192,7 @@ static usw_status enqueue_sort(cuda_call *call, const void *request)
     if (!listed && !job->live.at && !layout.long_tiles && layout.jobs <= resident_blocks(call))
         return sort_tiles(call, args, layout.jobs);
     TRY(cuda_take_scratch(call, job->scratch, &scratch));
-    layout = lay_out_sort(&scratch, job);
+    layout = lay_out_sort(&scratch, job, prefers_light);
     args->faults = cuda_fault_record(call);
     /* A partition may overwrite the input, so nothing may fail to load after it. */
     kernel_recipe last = tile_kernel(args);

@@ -8,12 +8,34 @@ static int64_t longest_possible(const sort_job *job)
     return is_listed(&job->segments) ? job->n : job->segments.length;
 }
 
-/* Not if only a full tile would spare the launches of a partition or a scatter. */
-static int choose_tile(const sort_job *job)
+static int64_t mean_length(const sort_job *job)
+{
+    return job->n / usw_max(job->segments.count, 1);
+}
+
+static int scatters_needed(int64_t longest, int tile_items)
+{
+    int64_t tiles = usw_div_ceil(longest, tile_items);
+    int scatters = 0;
+    if (tiles > LOCAL_TILES)
+        for (; tiles > BUCKET_TILES && scatters < MOST_SCATTERS; scatters++)
+            tiles = usw_div_ceil(tiles, BUCKETS);
+    return scatters;
+}
+
+/* Whether a full tile spares such a segment a partition or a scatter. */
+static bool needs_full_tile(int64_t length)
+{
+    return (length > LIGHT_TILE && length <= FULL_TILE) ||
+           scatters_needed(length, LIGHT_TILE) > scatters_needed(length, FULL_TILE);
+}
+
+static int choose_tile(const sort_job *job, bool prefers_light)
 {
     int64_t longest = longest_possible(job);
-    bool is_light = job->n <= ONE_WAVE_TILES * LIGHT_TILE && longest <= LOCAL_TILES * LIGHT_TILE &&
-                    (longest <= LIGHT_TILE || longest > FULL_TILE);
+    bool is_one_wave = job->n <= ONE_WAVE_TILES * LIGHT_TILE && longest <= LOCAL_TILES * LIGHT_TILE;
+    bool is_light = (is_one_wave || (prefers_light && !needs_full_tile(mean_length(job)))) &&
+                    !needs_full_tile(longest);
     return job->key_bytes == 8 || is_light ? LIGHT_TILE : FULL_TILE;
 }
 
@@ -32,14 +54,15 @@ static bool is_counted(const sort_job *job)
 }
 
 /* Rows need fewer launches than offsets do, so they leave this route sooner, and sooner still if
- * one radix pass sorts them. Ranges are mapped by launches that take longer than a light tile does.
- */
+ * one radix pass sorts them. Many ranges are mapped by launches that take longer than a light tile
+ * does. */
 static bool is_small(const sort_job *job)
 {
     if (is_counted(job))
         return true;
     if (is_listed(&job->segments))
-        return job->n > 0 && job->n <= 1 << SMALL_SORT_BITS && job->segments.cut == USW_BY_OFFSETS;
+        return job->n > 0 && job->n <= 1 << SMALL_SORT_BITS &&
+               (job->segments.cut == USW_BY_OFFSETS || job->segments.count <= FEW_OFFSETS);
     bool is_one_digit = __builtin_popcountll(job->order.mask) <= BUCKET_BITS;
     return job->n > 0 && job->n <= SMALL_ROWS_ITEMS && !is_one_digit;
 }
@@ -135,25 +158,21 @@ static void lay_out_small(cuda_scratch *scratch, const sort_job *job, sort_layou
     }
 }
 
-/* So many are cheaper than a scatter, a local partition and a tile sort, which are slower on wide
- * keys. */
-static int most_radix_passes(const sort_job *job)
+/* So many are cheaper than the other passes and a tile sort. Those are slower on wide keys, and on
+ * segments that need a scatter. */
+static int most_radix_passes(const sort_job *job, int tile_items)
 {
-    return job->key_bytes == 8 ? 3 : 2;
+    return job->key_bytes == 8 || scatters_needed(mean_length(job), tile_items) ? 3 : 2;
 }
 
 static void choose_passes(const sort_job *job, sort_layout *layout)
 {
     sort_args *args = &layout->args;
-    int64_t tiles = usw_div_ceil(longest_possible(job), args->tile_items);
-    if (tiles > LOCAL_TILES)
-        for (; tiles > BUCKET_TILES && args->scatters < MOST_SCATTERS;
-             tiles = usw_div_ceil(tiles, BUCKETS))
-            args->scatters++;
+    args->scatters = scatters_needed(longest_possible(job), args->tile_items);
     int digits = usw_max(usw_div_ceil(__builtin_popcountll(job->order.mask), BUCKET_BITS), 1);
     /* Where a local partition is enough, it is only slower if it cannot fill the chip. */
     bool is_slow = args->scatters || job->n <= (int64_t)LOCAL_TILES * args->tile_items;
-    args->by_radix = digits <= (is_slow ? most_radix_passes(job) : 1);
+    args->by_radix = digits <= (is_slow ? most_radix_passes(job, args->tile_items) : 1);
     layout->radix_passes = args->by_radix ? digits : 0;
 }
 
@@ -251,9 +270,9 @@ static sort_layout lay_out_with_tiles(cuda_scratch *scratch, const sort_job *job
     return layout;
 }
 
-sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job)
+sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job, bool prefers_light)
 {
-    return lay_out_with_tiles(scratch, job, is_small(job) ? 0 : choose_tile(job));
+    return lay_out_with_tiles(scratch, job, is_small(job) ? 0 : choose_tile(job, prefers_light));
 }
 
 static size_t scratch_of_at_most(sort_job job, int64_t items)
@@ -264,7 +283,7 @@ static size_t scratch_of_at_most(sort_job job, int64_t items)
     if (job.segments.cut == USW_BY_ROWS)
         job.n = usw_round_down(job.n, usw_max(job.segments.length, 1));
     cuda_scratch counted = {0};
-    lay_out_sort(&counted, &job);
+    lay_out_sort(&counted, &job, false);
     return cuda_scratch_bytes(&counted);
 }
 
@@ -284,5 +303,6 @@ size_t most_sort_scratch(const void *request)
         few_segments.segments.count = usw_min(job->segments.count, FEW_OFFSETS);
     one_bit.order.mask = 1;
     most = usw_max(most, scratch_of_at_most(few_segments, most_counted(job)));
+    most = usw_max(most, scratch_of_at_most(few_segments, 1 << SMALL_SORT_BITS));
     return usw_max(most, scratch_of_at_most(one_bit, SMALL_ROWS_ITEMS));
 }

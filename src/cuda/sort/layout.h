@@ -15,9 +15,10 @@ typedef struct {
     int64_t long_segments, long_tiles, jobs;
 } sort_layout;
 
-/* With empty arenas this only counts bytes. */
-sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job);
-/* The most scratch that this job, or a smaller one of its form, needs. */
+/* With empty arenas this only counts bytes. `prefers_light` asks for light tiles wherever they cost
+ * no further pass. */
+sort_layout lay_out_sort(cuda_scratch *scratch, const sort_job *job, bool prefers_light);
+/* The most scratch that this job, or a smaller one of its form, needs without that preference. */
 size_t most_sort_scratch(const void *request);
 
 #endif
