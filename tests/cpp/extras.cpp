@@ -101,6 +101,23 @@ static void double_buffer_replayed()
     usw_graph_destroy(graph);
 }
 
+/* As an argsort of rows does: the keys are sorted where they are, and the indices apart. */
+static void keys_sorted_in_place()
+{
+    const vector<float> scores = {2, 9, 2, -1, 5, 7};
+    array<float> keys(scores);
+    array<int> columns({0, 1, 2, 0, 1, 2}), order(vector<int>(6)), offsets({0, 3, 6});
+    muda::DeviceSegmentedSort(host.queue)
+        .SortPairsDescending(keys.at, keys.at, columns.at, order.at, 6, 2, offsets.at,
+                             offsets.at + 1)
+        .wait();
+    CHECK(order.read() == vector<int>({1, 0, 2, 2, 1, 0}));
+    keys.write(scores);
+    muda::DeviceRadixSort(host.queue).SortPairs(keys.at, keys.at, columns.at, order.at, 3).wait();
+    CHECK(order.read() == vector<int>({0, 2, 1, 2, 1, 0}));
+    CHECK(keys.read() == vector<float>({2, 2, 9, -1, 5, 7}));
+}
+
 static void errors_are_thrown()
 {
     array<int> items({3, 2, 1}), offsets({0, 9});
@@ -242,6 +259,7 @@ int main(int argc, char **argv)
     users_operator_and_equality();
     enums_as_keys();
     double_buffer_replayed();
+    keys_sorted_in_place();
     errors_are_thrown();
     offsets_fall_only_at_the_ends();
     steps_may_throw();

@@ -78,6 +78,61 @@ static void scan_rays_backwards()
     EXPECT(out, (std::vector<float>{15, 5, 1, 11, 1}));
 }
 
+/* Adds the bits of 16-bit floats, so any trip through `float` shows as a changed NaN. */
+struct add_bits {
+    __host__ __device__ __half operator()(__half a, __half b) const
+    {
+        return __half_raw{uint16_t(__half_raw(a).x + __half_raw(b).x)};
+    }
+};
+
+static void scan_two_byte_items()
+{
+    std::vector<uint16_t> bits(700001);
+    for (uint16_t &each : bits)
+        each = uint16_t(lrand48());
+    array<uint16_t> in(bits), out(bits);
+    std::inclusive_scan(bits.begin(), bits.end(), bits.begin(), std::plus<uint16_t>(), uint16_t(7));
+    CALL(DeviceScan, InclusiveScanInit, (__half *)in.at, (__half *)out.at, add_bits(),
+         __half(__half_raw{7}), int(bits.size()));
+    EXPECT(out, bits);
+}
+
+/* MUDA's compute graph captures each call by itself, as a child graph, and replaces that when an
+ * array moves. */
+static void scan_in_a_child_graph()
+{
+    const int n = 300000;
+    array<int> first(std::vector<int>(n, 1)), second(std::vector<int>(n, 2));
+    size_t bytes = 0;
+    CHECK(!cub::DeviceScan::ExclusiveSum(nullptr, bytes, first.at, n));
+    array<char> temp(std::vector<char>(bytes, -1));
+    auto stream = (cudaStream_t)host.queue.handle;
+    cudaGraph_t parent;
+    cudaGraphNode_t node;
+    cudaGraphExec_t ready = nullptr;
+    CHECK(!cudaGraphCreate(&parent, 0));
+    for (array<int> *data : {&first, &second}) {
+        std::vector<int> sums = data->read();
+        std::exclusive_scan(sums.begin(), sums.end(), sums.begin(), 0);
+        cudaGraph_t child;
+        CHECK(!cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        CHECK(!cub::DeviceScan::ExclusiveSum(temp.at, bytes, data->at, n, stream));
+        CHECK(!cudaStreamEndCapture(stream, &child));
+        if (ready) {
+            CHECK(!cudaGraphExecChildGraphNodeSetParams(ready, node, child));
+        } else {
+            CHECK(!cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, child));
+            CHECK(!cudaGraphInstantiate(&ready, parent));
+        }
+        CHECK(!cudaGraphDestroy(child));
+        CHECK(!cudaGraphLaunch(ready, stream));
+        finish();
+        EXPECT(*data, sums);
+    }
+    CHECK(!cudaGraphExecDestroy(ready) && !cudaGraphDestroy(parent));
+}
+
 /* The first two segments and the last two have three items each. */
 struct sparse_offset {
     int count;
@@ -132,6 +187,8 @@ void beside_cub()
     project::sort_own_keys<cub::FLOATING_POINT>({0xfc01, 0xbf80, 0x8001, 2, 0x7fff});
     if (host.on == ON_GPU && now == TWO_PHASE) {
         project::scan_rays_backwards();
+        project::scan_two_byte_items();
+        project::scan_in_a_child_graph();
         project::sort_more_segments_than_one_batch();
         project::the_rest_of_cub();
     }

@@ -158,6 +158,29 @@ static void bits_past_the_key()
     EXPECT(b.key_out, b.sorted_keys);
 }
 
+/* As a splat rasteriser does: a tile's number above a depth's bits, and a size that was asked of
+ * other arrays. */
+static void sort_by_tile_and_depth()
+{
+    std::vector<uint64_t> keys = random_items<uint64_t>(1 << 30);
+    for (uint64_t &key : keys)
+        key |= uint64_t(lrand48() % 40) << 32;
+    std::vector<uint32_t> order(N);
+    std::iota(order.begin(), order.end(), 0);
+    array<uint64_t> in(keys), out(keys);
+    array<uint32_t> splats(order), sorted(order);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+
+    size_t bytes = 0;
+    CHECK(lib::DeviceRadixSort::SortPairs(nullptr, bytes, in.at, in.at, splats.at, splats.at, N) ==
+          cudaSuccess);
+    array<char> temp(std::vector<char>(bytes, -1));
+    CHECK(lib::DeviceRadixSort::SortPairs(temp.at, bytes, in.at, out.at, splats.at, sorted.at, N, 0,
+                                          38) == cudaSuccess);
+    finish();
+    EXPECT(sorted, order);
+}
+
 /* Segments that end before they begin are empty. Here they lead and trail, around `rising` others,
  * which cut up a part of `n` keys. */
 template <class Offset> static void falling_offsets(int n, int rising, int leading, int trailing)
@@ -213,6 +236,8 @@ void sorts()
         falling_offsets<long>(n, 31, 33, 0);
         falling_offsets<int>(n, 700, 70, 3000);
     }
-    if (now == TWO_PHASE)
+    if (now == TWO_PHASE) {
         sorts_on_a_stream();
+        sort_by_tile_and_depth();
+    }
 }
