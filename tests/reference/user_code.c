@@ -20,6 +20,13 @@ USW_OPERATOR(sealed_affine, (struct { uint8_t scale, shift, seal; }),
               out->shift = (uint8_t)(a->shift * b->scale + b->shift);
               out->seal = 0x5e;));
 
+USW_OPERATOR(byte_affine, (uint8_t),
+             (*out = (uint8_t)((*a & 0xf0) * (*b & 15) + (*b & 0xf0) + (*a * *b & 15));));
+
+USW_OPERATOR(short_affine, (struct { uint8_t scale, shift; }),
+             (out->scale = (uint8_t)(a->scale * b->scale);
+              out->shift = (uint8_t)(a->shift * b->scale + b->shift);));
+
 USW_MAP(square_plus_index, (int16_t), (int64_t),
         (*out = *in * *in + index * *(const int64_t *)data;));
 
@@ -32,15 +39,21 @@ USW_EQUALITY(same_building, (struct { int16_t street, room, house; }),
 
 const usw_operator *const MATRIX_2X2 = &matrix_2x2, *const MATRIX_4X4 = &matrix_4x4;
 const usw_operator *const SEALED_AFFINE = &sealed_affine;
+const usw_operator *const BYTE_AFFINE = &byte_affine, *const SHORT_AFFINE = &short_affine;
 const usw_map *const SQUARE_PLUS_INDEX = &square_plus_index;
 const usw_map *const MATRIX_OF_INDEX = &matrix_of_index;
 const usw_equality *const SAME_BUILDING = &same_building;
 
 void reference_combine(const usw_operator *custom, void *prefix, const void *next)
 {
-    if (custom == SEALED_AFFINE) {
-        uint8_t *first = prefix;
-        const uint8_t *then = next;
+    uint8_t *first = prefix;
+    const uint8_t *then = next;
+    if (custom == BYTE_AFFINE) {
+        int scale = *first % 16 * (*then % 16), shift = *first / 16 * (*then % 16) + *then / 16;
+        *first = (uint8_t)(shift % 16 * 16 + scale % 16);
+        return;
+    }
+    if (custom == SEALED_AFFINE || custom == SHORT_AFFINE) {
         first[0] *= then[0];
         first[1] = (uint8_t)(first[1] * then[0] + then[1]);
         return;

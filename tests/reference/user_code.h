@@ -9,6 +9,8 @@ extern const usw_operator *const MATRIX_2X2, *const MATRIX_4X4;
 /* Three bytes: x -> scale * x + shift, and a seal. It crashes on an item without the seal. */
 extern const usw_operator *const SEALED_AFFINE;
 enum { SEAL = 0x5e };
+/* The same without a seal, in two bytes and in the halves of one, so several share a word. */
+extern const usw_operator *const SHORT_AFFINE, *const BYTE_AFFINE;
 
 /* From i16 to i64: in * in + index * data[0]. */
 extern const usw_map *const SQUARE_PLUS_INDEX;

@@ -9,9 +9,9 @@ static void fill_custom(uint64_t *random, void *items, const usw_operator *custo
 {
     int side = custom == MATRIX_2X2 ? 2 : 4;
     for (int64_t i = 0; i < count; i++) {
-        if (custom == SEALED_AFFINE) {
+        if (custom->item.bytes < 4) {
             uint64_t noise = next_random(random) | 1;
-            set_bits(items, 3, i, (noise & 0xffff) | SEAL << 16);
+            set_bits(items, custom->item.bytes, i, (noise & 0xffff) | SEAL << 16);
             continue;
         }
         for (int cell = 0; cell < side * side; cell++)

@@ -287,7 +287,7 @@ typedef struct {
     unsigned on_gpu; /* compiling takes a while, so there only these forms are run */
 } compiled_kind;
 
-enum { COMPILED_KINDS = 15 };
+enum { COMPILED_KINDS = 17 };
 
 /* One of each kind that a GPU compiles on first use. */
 static compiled_kind compiled_kind_at(int64_t index)
@@ -296,6 +296,8 @@ static compiled_kind compiled_kind_at(int64_t index)
         {{.custom = MATRIX_2X2}, FLAT | SEGMENTED | COLUMNS},
         {{.custom = SEALED_AFFINE}, FLAT | SEGMENTED},
         {{.custom = MATRIX_4X4}, SEGMENTED},
+        {{.custom = SHORT_AFFINE}, FLAT},
+        {{.custom = BYTE_AFFINE}, SEGMENTED},
         {{.custom = MATRIX_2X2, .map = MATRIX_OF_INDEX}, FLAT},
         {{.out_type = USW_I64, .map = SQUARE_PLUS_INDEX}, SEGMENTED},
         {{.type = USW_F32, .decay = true}, FLAT | SEGMENTED | COLUMNS},

@@ -64,7 +64,7 @@ DEVICE void write_pack(const scan_args *args, stored *first, bool reverse, pack 
         return;
     }
     vector16 vector;
-    if (sizeof(stored) < 4) {
+    if (sizeof(stored) < sizeof(held)) { /* a narrow number has a word, but a user's item has not */
         uint32_t at[16] = {0};
         memcpy(at, &values, sizeof(stored) < 4 ? sizeof values : 1);
         UNROLL for (size_t i = 0; i < 8 && sizeof(stored) == 1; i++) at[i] =
