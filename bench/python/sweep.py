@@ -1,6 +1,7 @@
 """Times random calls that nothing was tuned for beside PyTorch and CuPy, and lists the worst."""
 
 import argparse
+import csv
 import importlib
 import math
 import random
@@ -243,6 +244,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--only", type=int, help="run just the case of this number")
     parser.add_argument("--filter", default="", help="run only the cases whose names match")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no case after this")
+    parser.add_argument("--csv", help="write each case's speed-up to this file")
     parser.add_argument("--numpy", action="store_true", help="on the CPU, beside NumPy")
     return parser.parse_args()
 
@@ -272,6 +274,9 @@ def main() -> None:
         except Exception as error:
             print(f"{name}  FAILED: {error!r}")
             failures += 1
+    if options.csv:
+        with open(options.csv, "w", newline="") as file:
+            csv.writer(file).writerows([("case", "speed_up"), *ratios.items()])
     print("\nThe least speed-ups")
     for name in sorted(ratios, key=ratios.__getitem__)[:WORST]:
         print(f"{ratios[name]:7.2f}  {name}")

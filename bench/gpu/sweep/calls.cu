@@ -80,16 +80,20 @@ static work wrapped_sort(route through, const usw_sort_args &args, item_store &s
     int64_t n = args.n, count = args.segments.count;
     usw_bits bits = args.bits.given ? args.bits : usw_bit_range(0, 8 * sizeof(Key));
 #define SORT(method, ...)                                                                          \
-    begins ? EITHER(DeviceSegmentedRadixSort, method, __VA_ARGS__, n, count, begins, ends,         \
-                    bits.begin, bits.end)                                                          \
-           : EITHER(DeviceRadixSort, method, __VA_ARGS__, n, bits.begin, bits.end)
-    if (!values && args.descending)
-        return SORT(SortKeysDescending, keys, keys_out);
-    if (!values)
-        return SORT(SortKeys, keys, keys_out);
-    if (args.descending)
-        return SORT(SortPairsDescending, keys, keys_out, values, values_out);
-    return SORT(SortPairs, keys, keys_out, values, values_out);
+    if (!begins)                                                                                   \
+        return EITHER(DeviceRadixSort, method, __VA_ARGS__, n, bits.begin, bits.end);              \
+    return EITHER(DeviceSegmentedRadixSort, method, __VA_ARGS__, n, count, begins, ends,           \
+                  bits.begin, bits.end)
+    if (!values && args.descending) {
+        SORT(SortKeysDescending, keys, keys_out);
+    }
+    if (!values) {
+        SORT(SortKeys, keys, keys_out);
+    }
+    if (args.descending) {
+        SORT(SortPairsDescending, keys, keys_out, values, values_out);
+    }
+    SORT(SortPairs, keys, keys_out, values, values_out);
 }
 
 template <class Key>
@@ -146,8 +150,9 @@ work call_of(const call_spec &spec, const usw_select_args &args, item_store &sto
 {
     if (spec.through == THROUGH_C)
         return through_c(usw_select, usw_select_scratch, spec, args, store);
-    return args.item_bytes == 4 ? wrapped_select<uint32_t>(spec.through, args, store)
-                                : wrapped_select<uint64_t>(spec.through, args, store);
+    if (args.item_bytes == 4)
+        return wrapped_select<uint32_t>(spec.through, args, store);
+    return wrapped_select<uint64_t>(spec.through, args, store);
 }
 
 work call_of(const call_spec &spec, const usw_runs_args &args, item_store &store)

@@ -1,5 +1,6 @@
 /* Random cases of every call, which nothing was tuned for, and the worst of them. */
 #include <algorithm>
+#include <chrono>
 
 #include "calls.h"
 
@@ -26,13 +27,18 @@ template <class Spec> static int64_t values_of(const Spec &spec)
         return spec.n;
 }
 
-template <class Spec> static void attempt(const std::string &call, int64_t number, const Spec &spec)
+static void attempt(int64_t number, const any_spec &spec)
 {
-    std::string name = call + "/" + std::to_string(number) + " " + describe(spec);
-    if (!bench_wants(name))
-        return;
+    std::string call = CALL_NAMES[spec.index()], name = call + "/" + std::to_string(number) + " ";
     try {
-        outcome result = {run(spec), call, values_of(spec) >= LEAST_LARGE_VALUES};
+        name += std::visit([](const auto &one) { return describe(one); }, spec);
+        if (!bench_wants(name))
+            return;
+        outcome result = std::visit(
+            [&](const auto &one) {
+                return outcome{run(one), call, values_of(one) >= LEAST_LARGE_VALUES};
+            },
+            spec);
         result.name = name;
         bench_report(result);
         outcomes.push_back(result);
@@ -70,47 +76,52 @@ static void print_worst_cases()
                     });
 }
 
-/* An empty `call` stands for all. */
-static void print_standing(const std::string &call, bool is_large)
+/* Of the cases whose names hold `word`. */
+static void print_standing(const char *title, const std::string &word, bool is_large)
 {
     spread speed_up;
     int lost = 0;
     for (const outcome &result : outcomes)
         if (result.peer > 0 && result.is_large == is_large &&
-            (call.empty() || result.call == call)) {
+            result.name.find(word) != std::string::npos) {
             speed_up.add(result.peer / result.ours, result.name);
             lost += result.peer < result.ours;
         }
     if (speed_up.count > 0)
-        printf("%-7s %-11s %5d %9.2f %5d (%2.0f%%) %6.2f  %s\n",
-               call.empty() ? "all" : call.c_str(), is_large ? "larger" : "under 2^20",
-               speed_up.count, speed_up.mean(), lost, 100.0 * lost / speed_up.count, speed_up.least,
-               speed_up.least_name.c_str());
+        printf("%-8s %-11s %5d %9.2f %5d (%2.0f%%) %6.2f  %s\n", title,
+               is_large ? "larger" : "under 2^20", speed_up.count, speed_up.mean(), lost,
+               100.0 * lost / speed_up.count, speed_up.least, speed_up.least_name.c_str());
 }
 
 static void print_standings()
 {
-    printf("\nThe cases that have a peer. A speed-up is a geometric mean.\n%-7s %-11s %5s %9s %11s "
+    printf("\nThe cases that have a peer. A speed-up is a geometric mean.\n%-8s %-11s %5s %9s %11s "
            "%6s\n",
            "call", "items", "cases", "speed-up", "peer wins", "worst");
     for (bool is_large : {false, true}) {
         for (const char *call : CALL_NAMES)
-            print_standing(call, is_large);
-        print_standing("", is_large);
+            print_standing(call, call + std::string("/"), is_large);
+        print_standing("C++", " upsweep::", is_large);
+        print_standing("replayed", " replayed", is_large);
+        print_standing("all", "", is_large);
     }
 }
 
 int main(int argc, char **argv)
 {
-    int64_t seed = 1, cases = 500, only = -1;
+    int64_t seed = 1, cases = 500, only = -1, seconds = INT32_MAX;
     bench.name_width = 110;
     bench_start(argc, argv,
                 {{"seed", "draw other cases (1)", true, &seed},
                  {"cases", "how many to draw (500)", true, &cases},
-                 {"only", "run just the case of this number", true, &only}});
+                 {"only", "run just the case of this number", true, &only},
+                 {"seconds", "start no case after this many", true, &seconds}});
+    auto start = std::chrono::steady_clock::now();
     for (int64_t number = only < 0 ? 0 : only; number < (only < 0 ? cases : only + 1); number++) {
-        any_spec spec = draw_case(seed, number);
-        std::visit([&](const auto &one) { attempt(CALL_NAMES[spec.index()], number, one); }, spec);
+        if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >
+            seconds)
+            break;
+        attempt(number, draw_case(seed, number));
         if (cudaDeviceSynchronize() != cudaSuccess) {
             puts("The sweep ends here, as a fault in a kernel fails every later call.");
             break;
