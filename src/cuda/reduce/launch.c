@@ -236,6 +236,14 @@ static size_t measure_reduction(const void *request)
     return cuda_scratch_bytes(&counted);
 }
 
+/* A C++ caller's loads wait in L1, so that gets what the blocks do not need. A kernel overlaps the
+ * one before it only if they ask for the same. */
+static int room_for_made_rows(const cuda_call *call, const scan_job *job, const reduce_args *args)
+{
+    return cuda_shared_percent(call, REDUCE_BLOCKS_PER_SM(job->state_bytes, false),
+                               (size_t)args->shared.bytes);
+}
+
 usw_status launch_reduction(cuda_call *call, const scan_job *job, const reduce_args *args)
 {
     scan_kernel kernel;
@@ -244,6 +252,8 @@ usw_status launch_reduction(cuda_call *call, const scan_job *job, const reduce_a
         kernel.recipe.entry = "reduce_runs";
     launch_shape shape = {args->tiling.bands * args->tiling.strips, REDUCE_THREADS,
                           (size_t)args->shared.bytes};
+    if (is_compiled(job->custom) && !args->runs.entries)
+        kernel.recipe.shared_percent = room_for_made_rows(call, job, args);
     return cuda_launch(call, &kernel.recipe, shape, args);
 }
 
@@ -289,6 +299,8 @@ static usw_status lay_ranges(cuda_call *call, const scan_job *job, reduce_args *
                             .entry = "lay_ranges",
                             .compiled =
                                 is_compiled(job->custom) ? job->custom->compiled->ranges : NULL};
+    if (kernel.compiled)
+        kernel.shared_percent = room_for_made_rows(call, job, args);
     size_t shared_bytes = (REDUCE_WARPS + 2) * 2 * sizeof(uint64_t);
     return cuda_launch(call, &kernel,
                        (launch_shape){range_tiles(job), REDUCE_THREADS, shared_bytes}, ranges);

@@ -63,5 +63,7 @@ int cuda_multiprocessors(const cuda_call *call);
 /* How many blocks that ask for so much the shared memory of a multiprocessor holds. */
 int cuda_blocks_that_fit(const cuda_call *call, size_t shared_bytes);
 size_t cuda_shared_bytes_per_block(const cuda_call *call);
+/* A recipe's `shared_percent` that leaves room for so many such blocks on a multiprocessor. */
+int cuda_shared_percent(const cuda_call *call, int blocks, size_t shared_bytes);
 
 #endif

@@ -229,12 +229,15 @@ static usw_status enqueue_row_walk(cuda_call *call, const scan_job *job, kernel_
     return cuda_launch(call, kernel, shape, args);
 }
 
-static usw_status enqueue_tiles(cuda_call *call, const scan_job *job, const kernel_recipe *kernel,
+static usw_status enqueue_tiles(cuda_call *call, const scan_job *job, kernel_recipe *kernel,
                                 scan_route route, scan_args *args)
 {
     const scan_tiling *tiling = &args->tiling;
     launch_shape shape = {tiling->bands * tiling->strips, SCAN_THREADS,
                           lay_out_shared(job, tiling, route.light, &args->shared)};
+    if (gathers(job->custom))
+        kernel->shared_percent =
+            cuda_shared_percent(call, SCAN_BLOCKS_PER_SM(job->state_bytes), shape.shared_bytes);
     if (job->totals)
         shape.blocks =
             usw_max(shape.blocks, job->segments.count * job->columns / SCAN_TOTALS_PER_BLOCK);

@@ -60,7 +60,8 @@ static int pack_values(const scan_job *job)
 static int most_packs_in_run(const scan_job *job)
 {
     int row_bits = 8 * value_bytes(job) + (job->segments.cut == USW_BY_RANGES ? 2 : 1);
-    return odd_units(8 * SCAN_RUN_BYTES, pack_values(job) * row_bits);
+    int bytes = gathers(job->custom) ? SCAN_GATHERED_RUN_BYTES : SCAN_RUN_BYTES;
+    return odd_units(8 * bytes, pack_values(job) * row_bits);
 }
 
 /* Few enough for the light kernel if they can be, or else one full wave, or else the fewest. */

@@ -81,6 +81,10 @@ enum {
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_MAP_BATCH = 13,
+    /* An iterator that gathers has shorter runs, of two batches, which leaves half the memory to
+       L1. */
+    SCAN_GATHERED_RUN_BYTES = SCAN_RUN_BYTES * 5 / 9,
+    SCAN_GATHERED_BATCH = 14,
     SCAN_KEY_BATCH = 5,
     SCAN_ADJOINT_BATCH = 14,
     SCAN_WALK_BATCH = 8,

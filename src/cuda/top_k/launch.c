@@ -225,9 +225,7 @@ static usw_status enqueue_selection(cuda_call *call, const top_k_job *job)
         SELECT_SHARED_BYTES((size_t)4 << wide, (size_t)threads, (size_t)args->capacity,
                             (size_t)args->parent_room)};
     /* More L1 cache keeps more loads in flight. Kernels overlap only if they ask for the same. */
-    size_t shared_bytes = (size_t)resident * (shape.shared_bytes + RESERVED_SHARED_BYTES);
-    int shared_percent =
-        (int)usw_min(usw_div_ceil(100 * shared_bytes, cuda_shared_bytes_per_block(call)), 100);
+    int shared_percent = cuda_shared_percent(call, (int)resident, shape.shared_bytes);
     if (args->levels)
         TRY(make_tree(call, job, args, shared_percent));
     kernel_recipe kernel = {.source = "top_k/select.cu",

@@ -49,8 +49,6 @@ enum {
     /* Threads of selecting blocks that a multiprocessor holds, at 64 registers each. Wide keys
      * halve it. */
     RESIDENT_THREADS = 1024,
-    /* What the driver adds to each block's shared memory. */
-    RESERVED_SHARED_BYTES = 1024,
     /* Sorting a segment is faster than selecting more than one in this many of its items, or half
      * that share if k needs a large block. */
     SORTED_SHARE = 8,

@@ -105,6 +105,7 @@ struct into_l2 {
 #define NO_INITS_OR_TOTALS 1
 #define USER_EQUALITY 1
 #define USER_INIT 1
+#define USER_GATHERS (Stages::gathers)
 #define USER_STORE (Stages::stores)
 
 /* load(i)            makes item i, unless `loads` is false and the input is an array of states

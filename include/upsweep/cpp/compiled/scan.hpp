@@ -43,7 +43,7 @@ usw_status run_scan(const target &on, usw_scan_args args, const Stages &stages)
     if constexpr (!Stages::loads)
         args.in = stages.in;
     return with_kernel<kernels::scan_kernel>(on, stages, [&](usw_compiled *compiled) {
-        compiled->gathers = sources<decltype(stages.in)>::gathers;
+        compiled->gathers = Stages::gathers;
         usw_operator op = operator_for<State>(compiled);
         usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
         args.custom = &op;
@@ -58,6 +58,7 @@ template <class State, class In, class Out, class Op, class Init> struct scan_st
     static constexpr usw_cut cut = USW_WHOLE;
     /* An array of states travels by the kernel's bulk copies. */
     static constexpr bool loads = !points_to<In, State>, stores = !points_to<Out, State>;
+    static constexpr bool gathers = sources<In>::gathers;
 
     In in;
     Out out;

@@ -114,7 +114,12 @@ DEVICE stored shared_decay(const scan_args *args, int64_t column)
  * overlap even where it goes on to compute with them. */
 DEVICE slot_path map_whole_batches(const scan_args *args, slot_path path)
 {
-    enum { BATCH = sizeof(stored) > 16 ? 2 : SCAN_MAP_BATCH / (sizeof(stored) > 4 ? 2 : 1) };
+#ifdef USER_GATHERS
+    enum { WORDS = USER_GATHERS ? SCAN_GATHERED_BATCH : SCAN_MAP_BATCH };
+#else
+    enum { WORDS = SCAN_MAP_BATCH };
+#endif
+    enum { BATCH = sizeof(stored) > 16 ? 2 : WORDS / (sizeof(stored) > 4 ? 2 : 1) };
     NO_UNROLL while (path.slot + (BATCH - 1) * path.step < path.end)
     {
         stored values[BATCH];
