@@ -213,7 +213,7 @@ template <class Reduction, class Bounds> struct segment_stages : reduce_stages<R
 };
 
 template <class Stages>
-usw_status run_reduction(const target &on, usw_reduce_args args, const Stages &stages,
+usw_status run_reduction(const target &on, const usw_reduce_args &args, const Stages &stages,
                          usw_compiled *ranges)
 {
     using State = typename Stages::state;
@@ -221,9 +221,10 @@ usw_status run_reduction(const target &on, usw_reduce_args args, const Stages &s
         compiled->ranges = ranges;
         usw_operator op = operator_for<State>(compiled);
         usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
-        args.custom = &op;
-        args.map = &map;
-        return on.submit(args);
+        usw_reduce_args whole = args;
+        whole.custom = &op;
+        whole.map = &map;
+        return on.submit(whole);
     });
 }
 

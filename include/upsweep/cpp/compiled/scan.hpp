@@ -46,9 +46,10 @@ usw_status run_scan(const target &on, usw_scan_args args, const Stages &stages)
         compiled->gathers = Stages::gathers;
         usw_operator op = operator_for<State>(compiled);
         usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
-        args.custom = &op;
-        args.map = Stages::loads ? &map : nullptr;
-        return on.submit(args);
+        usw_scan_args whole = args;
+        whole.custom = &op;
+        whole.map = Stages::loads ? &map : nullptr;
+        return on.submit(whole);
     });
 }
 

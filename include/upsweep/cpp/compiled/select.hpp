@@ -80,8 +80,9 @@ usw_status compile_select(const target &on, In in, const Rule &rule, int64_t n,
         args.keys = in;
     return with_kernel<kernels::compact_kernel>(on, Stages{in, rule}, [&](usw_compiled *compiled) {
         usw_equality equality = {"rule", shape_of<typename Stages::key>, "", nullptr, compiled};
-        args.equality = &equality;
-        return on.submit(args);
+        usw_runs_args whole = args;
+        whole.equality = &equality;
+        return on.submit(whole);
     });
 }
 
@@ -312,13 +313,13 @@ usw_status compile_runs(const target &on, Keys keys, const Rule &rule, Values va
                         ValuesOut values_out, const Op &op, int64_t n)
 {
     using Stages = run_value_stages<Total, Values, ValuesOut, Op>;
-    usw_runs_args args{};
-    if constexpr (!Stages::loads)
-        args.values = values;
     Stages stages = {{values, values_out, op, {}}};
     return with_kernel<kernels::runs_kernel>(on, stages, [&](usw_compiled *compiled) {
         usw_operator custom = operator_for<Total>(compiled);
+        usw_runs_args args{};
         args.custom = &custom;
+        if constexpr (!Stages::loads)
+            args.values = values;
         return compile_select(on, keys, rule, n, args);
     });
 }
