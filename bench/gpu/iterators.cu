@@ -14,7 +14,7 @@ static outcome measure(const iterator_call &call, const call_arrays &arrays)
     size_t bytes = 0;
     MUST(call.run(nullptr, bytes, arrays));
     device_array<char> temp(bytes);
-    double time = bench_time([&] { MUST(call.run(temp, bytes, arrays)); });
+    double time = bench_time_on_device([&] { MUST(call.run(temp, bytes, arrays)); });
     return {time, sum_over_indices(arrays.n, [=] __device__(int64_t i) {
                 return (uint64_t)(2 * i + 1) *
                        ((uint64_t)out[i] + 3 * (uint64_t)second_out[i] + *count);
