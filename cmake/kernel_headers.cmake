@@ -42,5 +42,5 @@ function(upsweep_copy_kernel_headers)
     endforeach()
 endfunction()
 
-upsweep_copy_kernel_headers(cuda/scan/scan.cu cuda/reduce/reduce.cu cuda/reduce/ranges.cu
+upsweep_copy_kernel_headers(cuda/scan/scan.cu cuda/reduce/direct.h cuda/reduce/runs.h
                             cuda/compact/compact.cu)

@@ -46,11 +46,6 @@ static inline bool is_compiled(const usw_operator *custom)
     return custom && custom->compiled;
 }
 
-static inline bool gathers(const usw_operator *custom)
-{
-    return is_compiled(custom) && custom->compiled->gathers;
-}
-
 static inline segment_source source_of_segments(call_name call, const usw_segments *segments,
                                                 int64_t n, usw_scalar live)
 {

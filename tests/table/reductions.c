@@ -163,6 +163,34 @@ static void add_teams(table *all)
         }
 }
 
+/* Ranges for a team, a block and several blocks. They are so few that each block checks them, or
+ * that each looks for a long one, or else more. */
+static void add_ranges(table *all)
+{
+    static const algebra algebras[] = {
+        {.type = USW_F32}, {.op = USW_MIN, USW_BF16}, {.type = USW_U8, USW_I64}};
+    static const int64_t counts[] = {3, REDUCE_CHECKED_RANGES, REDUCE_FEW_SEGMENTS * 3 / 4,
+                                     REDUCE_FEW_SEGMENTS * 8};
+    begin_group(all, "reduce/ranges");
+    for (int c = 0; c < COUNT_OF(counts); c++)
+        for (int64_t length = 2; length < 16 * REDUCE_LONG_SEGMENT; length *= 7)
+            for (int i = 0; i < 4; i++) {
+                int turn = all->in_group;
+                setting with = {.n = usw_min(counts[c] * length / 2, 40 * REDUCE_LONG_SEGMENT),
+                                USW_BY_RANGES,
+                                i % 2 ? ANY_SCALE : UP_TO,
+                                length,
+                                (usw_type)(USW_I32 + turn / 3 % 4)};
+                with.damage = i == 3 ? (damage)(FALLING + turn / 4 % 2) : SOUND;
+                with.live = turn % 5 ? ALL_LIVE : LIVE_SOME;
+                with.live_count = turn % 7 ? ALL_LIVE : LIVE_SOME;
+                with.replayed = i == 2 && turn % 8 == 2;
+                with.callers_scratch = turn / 4 % 2;
+                add_reduce(all, (reduce_case){with, algebras[turn % COUNT_OF(algebras)], 0,
+                                              turn % 11 == 0, (indices)(turn / 3 % 4)});
+            }
+}
+
 static void add_widths(table *all)
 {
     static const int64_t widths[] = {
@@ -271,6 +299,7 @@ void add_reductions(table *all)
     add_compiled(all);
     add_lengths(all);
     add_teams(all);
+    add_ranges(all);
     add_widths(all);
     add_algebras(all);
     add_repeats(all);

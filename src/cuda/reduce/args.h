@@ -22,6 +22,18 @@ typedef struct {
     double band_fraction; /* 1 / bands */
 } reduce_tiling;
 
+/* How direct.h deals segments round its blocks. */
+typedef struct {
+    int owners, sharers;
+    int group;      /* consecutive segments that a warp takes at once */
+    int busy_warps; /* of an owner's, how many have any */
+} reduce_dealing;
+
+/* The notes of direct.h in shared memory, for items of this size. */
+#define REDUCE_DIRECT_BYTES(item_bytes)                                                            \
+    (((36 + 2 * REDUCE_WARPS) * (item_bytes) + 17 * REDUCE_THREADS + 12 * REDUCE_WARPS + 96) /     \
+     16 * 16)
+
 /* Shared memory opens with the block's notes, and then has the tile's values. */
 enum { REDUCE_VALUES_AT = 256 };
 
@@ -43,6 +55,9 @@ typedef struct {
 
     reduce_tiling tiling;
     reduce_layout shared;
+    reduce_dealing dealing;
+    reduce_dealing
+        without_sharers; /* if it has owners, it replaces that where no segment is long */
     tile_states states;
     bool draws_early;
 

@@ -8,7 +8,7 @@
 #include "cuda/reduce/tiling.h"
 #include "cuda/segments/launch.h"
 
-enum { VECTOR_BYTES = 16 };
+enum { VECTOR_BYTES = 16, SECTOR_WORDS = 4 };
 
 static bool is_extreme(const scan_job *job)
 {
@@ -152,21 +152,57 @@ void describe_runs_reduction(const compact_job *job, reduce_args *args)
     describe_states(args, item, most_runs_bands(values->n));
 }
 
+/* Whether the call takes the kernel of direct.h. */
+static bool is_direct(const reduce_job *job)
+{
+    const scan_job *scan = &job->scan;
+    return is_compiled(scan->custom) ||
+           (scan->segments.cut == USW_BY_RANGES && !scan->map &&
+            !form_of_kernel(scan, job->indices_out != NULL).has_columns);
+}
+
+/* States are close together, so that they fit the memory that is kept for small calls. */
+static void describe_direct(const scan_job *job, int item, int sms, reduce_args *args)
+{
+    choose_dealing(job, item, sms, args);
+    const reduce_dealing *dealing = &args->dealing;
+    args->states.stride = usw_round_up(usw_div_ceil(item, 4), SECTOR_WORDS);
+    args->states.chain_tiles = dealing->sharers;
+    if (dealing->sharers)
+        args->states.word_count =
+            states_in_chain(dealing->sharers) * args->states.stride + dealing->owners;
+    args->shared.bytes =
+        REDUCE_DIRECT_BYTES(item) +
+        (int)sizeof(uint32_t) * usw_max(dealing->owners, 2 * REDUCE_CHECKED_RANGES);
+    /* Rows count from the start of their range. */
+    args->cut.source.length = 0;
+    args->range_begins = job->segments.begins;
+    args->range_type = job->segments.type;
+}
+
+static void describe_tiles(const scan_job *job, kernel_form form, int sms, reduce_args *args)
+{
+    int bytes = args->value_bytes, item = item_bytes(job, form);
+    args->tiling = choose_reduce_tiling(job, bytes, item, form.has_columns, sms);
+    const reduce_tiling *tiling = &args->tiling;
+    args->shared = lay_out_reduce_shared(tiling, bytes, item);
+    uintptr_t bits =
+        (uintptr_t)job->in | (uintptr_t)((job->columns | tiling->width) * bytes) | VECTOR_BYTES;
+    args->slice_bytes = (int)(bits & -bits);
+    describe_states(args, item,
+                    is_listed(&job->segments) || blocks_share_rows(job, tiling) ? tiling->bands
+                                                                                : 1);
+}
+
 static void describe_reduction(const reduce_job *job, int sms, reduce_args *args)
 {
     const scan_job *scan = &job->scan;
     describe_values(scan, args);
     kernel_form form = form_of_kernel(scan, job->indices_out != NULL);
-    int bytes = args->value_bytes, item = item_bytes(scan, form);
-    args->tiling = choose_reduce_tiling(scan, bytes, item, form.has_columns, sms);
-    const reduce_tiling *tiling = &args->tiling;
-    args->shared = lay_out_reduce_shared(tiling, bytes, item);
-    uintptr_t bits =
-        (uintptr_t)scan->in | (uintptr_t)((scan->columns | tiling->width) * bytes) | VECTOR_BYTES;
-    args->slice_bytes = (int)(bits & -bits);
-    describe_states(args, item,
-                    is_listed(&scan->segments) || blocks_share_rows(scan, tiling) ? tiling->bands
-                                                                                  : 1);
+    if (is_direct(job))
+        describe_direct(scan, item_bytes(scan, form), sms, args);
+    else
+        describe_tiles(scan, form, sms, args);
     args->indices_out = job->indices_out;
     args->index_bytes = (int)job->index_bytes;
     args->local_indices = job->local_indices;
@@ -197,26 +233,29 @@ static int64_t range_tiles(const scan_job *job)
     return job->segments.count / (REDUCE_RANGES_PER_THREAD * REDUCE_THREADS) + 1;
 }
 
-/* Sets the pointers in `args`, and for ranges those in `ranges`. */
+/* Sets the pointers in `args`, and those in `ranges` if there are ranges to lay end to end. */
 static void lay_out_reduction(cuda_scratch *scratch, const scan_job *job, bool mapped,
                               reduce_args *args, lay_ranges_args *ranges)
 {
-    bool by_ranges = job->segments.cut == USW_BY_RANGES;
-    if (by_ranges)
+    if (ranges)
         ranges->states = (tile_states){.stride = REDUCE_LEAST_STATE_WORDS,
                                        .chain_tiles = (int)range_tiles(job),
                                        .word_count = states_in_chain(range_tiles(job)) *
                                                      REDUCE_LEAST_STATE_WORDS};
-    lay_out_states(&scratch->marked, mapped || by_ranges, &args->states,
-                   by_ranges ? &ranges->states : NULL);
+    lay_out_states(&scratch->marked, mapped, &args->states, ranges ? &ranges->states : NULL);
     if (mapped)
-        args->cut.map =
-            lay_out_segment_map(&scratch->plain, job->segments.cut, job->n, REDUCE_RANGE_WINDOW,
-                                by_ranges ? job->n / REDUCE_RANGE_WINDOW + 1 : 0);
-    if (by_ranges) {
+        args->cut.map = lay_out_segment_map(
+            &scratch->plain, job->segments.cut, job->n, REDUCE_RANGE_WINDOW,
+            job->segments.cut == USW_BY_RANGES ? job->n / REDUCE_RANGE_WINDOW + 1 : 0);
+    if (ranges) {
         ranges->offsets = arena_take(&scratch->plain, job->segments.count + 1, sizeof(int64_t));
         ranges->validation = arena_take(&scratch->plain, 1, sizeof(segment_validation));
     }
+}
+
+static bool lays_ranges(const reduce_job *job)
+{
+    return job->scan.segments.cut == USW_BY_RANGES && !is_direct(job);
 }
 
 static size_t measure_reduction(const void *request)
@@ -232,28 +271,32 @@ static size_t measure_reduction(const void *request)
     if (job->scan.columns == 1)
         args.states.word_count =
             usw_max(args.states.word_count, states_in_chain(bands) * args.states.stride);
-    lay_out_reduction(&counted, &job->scan, needs_check(&job->scan), &args, &ranges);
+    /* A smaller GPU may have more owners, and fewer segments more sharers. */
+    if (is_direct(job))
+        args.states.word_count = most_direct_words(&job->scan, args.states.stride);
+    lay_out_reduction(&counted, &job->scan, needs_check(&job->scan), &args,
+                      lays_ranges(job) ? &ranges : NULL);
     return cuda_scratch_bytes(&counted);
-}
-
-/* A C++ caller's loads wait in L1, so that gets what the blocks do not need. A kernel overlaps the
- * one before it only if they ask for the same. */
-static int room_for_made_rows(const cuda_call *call, const scan_job *job, const reduce_args *args)
-{
-    return cuda_shared_percent(call, REDUCE_BLOCKS_PER_SM(job->state_bytes, false),
-                               (size_t)args->shared.bytes);
 }
 
 usw_status launch_reduction(cuda_call *call, const scan_job *job, const reduce_args *args)
 {
     scan_kernel kernel;
     choose_reduce_kernel(job, args->indices_out != NULL, &kernel);
-    if (args->runs.entries)
-        kernel.recipe.entry = "reduce_runs";
     launch_shape shape = {args->tiling.bands * args->tiling.strips, REDUCE_THREADS,
                           (size_t)args->shared.bytes};
-    if (is_compiled(job->custom) && !args->runs.entries)
-        kernel.recipe.shared_percent = room_for_made_rows(call, job, args);
+    int dealt = args->dealing.owners + args->dealing.sharers;
+    if (args->runs.entries) {
+        kernel.recipe.entry = "reduce_runs";
+    } else if (dealt) {
+        kernel.recipe.entry = "reduce_directly";
+        shape.blocks = dealt;
+    }
+    /* Direct loads wait in L1. But a small call gains more by overlapping its neighbours, which it
+     * does only if it asks for the same. */
+    if (dealt && job->n > REDUCE_TEAM_BYTES / args->value_bytes)
+        kernel.recipe.shared_percent = cuda_shared_percent(
+            call, REDUCE_DIRECT_BLOCKS_PER_SM(job->state_bytes), shape.shared_bytes);
     return cuda_launch(call, &kernel.recipe, shape, args);
 }
 
@@ -295,12 +338,7 @@ static usw_status lay_ranges(cuda_call *call, const scan_job *job, reduce_args *
     source->type = USW_I64;
     source->begins = ranges->offsets;
     args->cut.map.validation = ranges->validation;
-    kernel_recipe kernel = {.source = "reduce/ranges.cu",
-                            .entry = "lay_ranges",
-                            .compiled =
-                                is_compiled(job->custom) ? job->custom->compiled->ranges : NULL};
-    if (kernel.compiled)
-        kernel.shared_percent = room_for_made_rows(call, job, args);
+    kernel_recipe kernel = {.source = "reduce/ranges.cu", .entry = "lay_ranges"};
     size_t shared_bytes = (REDUCE_WARPS + 2) * 2 * sizeof(uint64_t);
     return cuda_launch(call, &kernel,
                        (launch_shape){range_tiles(job), REDUCE_THREADS, shared_bytes}, ranges);
@@ -318,22 +356,23 @@ static usw_status enqueue_reduction(cuda_call *call, const void *request)
     bool few = segments->cut == USW_BY_OFFSETS && segments->count <= REDUCE_FEW_OFFSETS &&
                job->n <= INT32_MAX &&
                args.tiling.bands * args.tiling.strips <= 2 * REDUCE_SPREAD_BLOCKS;
+    few |= is_direct(request) && checks_own_ranges(job);
     bool mapped = needs_check(job) && !few && !args.tiling.has_teams;
 
-    lay_ranges_args ranges;
+    lay_ranges_args of_ranges, *ranges = lays_ranges(request) ? &of_ranges : NULL;
     cuda_scratch scratch = {0};
-    lay_out_reduction(&scratch, job, mapped, &args, &ranges);
+    lay_out_reduction(&scratch, job, mapped, &args, ranges);
     if (scratch.marked.used) {
         TRY(cuda_take_scratch(call, job->scratch, &scratch));
         args.draws_early = !scratch.just_cleared;
-        lay_out_reduction(&scratch, job, mapped, &args, &ranges);
+        lay_out_reduction(&scratch, job, mapped, &args, ranges);
     }
     if (mapped) {
         TRY(load_reduction(call, request));
         TRY(map_segments(call, &args.cut.source, args.states.control, &args.cut.map));
     }
-    if (segments->cut == USW_BY_RANGES)
-        TRY(lay_ranges(call, job, &args, &ranges));
+    if (ranges)
+        TRY(lay_ranges(call, job, &args, ranges));
     return launch_reduction(call, job, &args);
 }
 

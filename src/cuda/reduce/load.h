@@ -8,15 +8,6 @@
 #include "cuda/block/head_flags.h"
 #include "cuda/block/hints.h"
 
-#ifdef USER_ROWS
-#include "cuda/reduce/made_rows.h"
-
-DEVICE const char *start_loading(const reduce_args *args, const reduce_tile *tile, int64_t segment)
-{
-    make_rows(args, tile, segment);
-    return (char *)shared_at(REDUCE_VALUES_AT);
-}
-#else
 #ifdef USER_MAP
 /* A team makes the values of the tile's rows [from, to), which lie `shift` rows on in the array. */
 DEVICE void gather_rows(const reduce_args *args, const reduce_tile *tile, int from, int to,
@@ -127,7 +118,6 @@ DEVICE const char *start_loading(const reduce_args *args, const reduce_tile *til
     }
     return shared;
 }
-#endif
 
 /* Entry i is the tile's row at which listed segment i begins, and so at which the one before ends.
  */

@@ -1,6 +1,5 @@
 /* Lays valid ranges end to end, by an exclusive sum of their lengths with decoupled look-back (see
- * block/look_back.h). A reduction can then share them out as it does offsets. A C++ caller's own
- * code measures its ranges, which may overlap and so have no validation result. */
+ * block/look_back.h). A reduction can then share them out as it does offsets. */
 #include "cuda/reduce/args.h"
 #include "cuda/reduce/turns.h"
 
@@ -11,21 +10,16 @@ typedef struct {
 
 DEVICE item live_length(const segment_source *source, int64_t range, int64_t live)
 {
-#ifdef USER_ROWS
-    return (item)user_rows(range);
-#else
     int64_t begin = read_offset(source, range), end = read_index(source->ends, source->type, range);
     return index_is_below(begin, end, source->type) ? (item)usw_max(usw_min(end, live) - begin, 0)
                                                     : 0;
-#endif
 }
 
 /* The range after the last has the total as its offset. */
 DEVICE void lay_tile(const lay_ranges_args *args, ranges_notes *notes, int band)
 {
     const segment_source *source = &args->cut.source;
-    int64_t count = live_segments(source),
-            live = args->cut.map.validation ? args->cut.map.validation->all.end : 0;
+    int64_t count = live_segments(source), live = args->cut.map.validation->all.end;
     int64_t first = ((int64_t)band * REDUCE_THREADS + thread_index()) * REDUCE_RANGES_PER_THREAD;
     item lengths[REDUCE_RANGES_PER_THREAD], own = 0;
     UNROLL for (int i = 0; i < REDUCE_RANGES_PER_THREAD; i++)
@@ -66,7 +60,7 @@ KERNEL(lay_ranges, lay_ranges_args, REDUCE_THREADS, 4)
     ranges_notes *notes = (ranges_notes *)shared_memory();
     tile_ticket ticket = take_turn(&args->states, false, &notes->ticket);
     await_previous_kernel();
-    uint32_t bad = args->cut.map.validation && args->cut.map.validation->bad;
+    uint32_t bad = args->cut.map.validation->bad;
     if (ticket.number == 0 && thread_index() == 0) {
         args->validation->bad = bad;
         args->validation->all.begin = 0;

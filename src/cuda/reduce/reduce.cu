@@ -7,7 +7,7 @@
  * Look-back", 2016).
  *
  * Short segments have a quicker loop in short.h, and small calls a quicker way in teams.h. The
- * values of runs of keys have their own kernel, in runs.h. A C++ caller's are in made_rows.h.
+ * values of runs of keys have their own kernel, in runs.h. So have most ranges, in direct.h.
  *
  * The invariant: shares and tiles are cut by index, never by address, and all partial results are
  * combined in a fixed order. So the bits of the result depend on nothing but the input.
@@ -19,11 +19,8 @@
 #include "cuda/reduce/runs.h"
 #include "cuda/reduce/short.h"
 #include "cuda/reduce/teams.h"
-
-#ifdef USER_ROWS
-enum { MAKES_ROWS = 1, NEEDS_TILES = USER_SEGMENTS };
-#else
-enum { MAKES_ROWS = 0, NEEDS_TILES = 1 };
+#if !COLUMNS && !defined USER_MAP
+#include "cuda/reduce/direct.h"
 #endif
 
 /* For each column, the share's part of the segment that it begins in, and then of that it ends in.
@@ -84,30 +81,6 @@ DEVICE void fold_listed(const reduce_args *args, const reduce_tile *tile, share_
     at->segment += listed;
 }
 
-#ifdef USER_ROWS
-/* Takes the segments that are long enough for the whole block, and the share's last. */
-DEVICE void fold_open_segment(const reduce_args *args, reduce_tile *tile, share_cursor *at)
-{
-    const path_point *last = &block_notes()->share[1];
-    for (;; at->segment++) {
-        bool ends = at->segment < last->segment;
-        int64_t start = segment_start(&args->cut.source, at->segment);
-        int64_t end = ends ? segment_start(&args->cut.source, at->segment + 1) : last->row;
-        if (USER_SEGMENTS && ends && end - start < REDUCE_BLOCK_ROWS)
-            return;
-        if (end > tile->first_row) {
-            item total = fold_made_rows(at->segment, tile->first_row - start, end - start);
-            if (at->place.first == 0)
-                at->sum = join(at->sum, carry_of(total, false));
-            tile->first_row = end;
-        }
-        if (!ends)
-            return;
-        if (at->place.first == 0)
-            end_segment(args, tile, at, at->segment);
-    }
-}
-#else
 /* Takes the tiles in which the open segment does not end. They need no list and no tree: each
  * thread keeps a total of its own over all of them, and the block combines those once. */
 DEVICE void fold_open_segment(const reduce_args *args, reduce_tile *tile, share_cursor *at)
@@ -140,7 +113,6 @@ DEVICE void fold_open_segment(const reduce_args *args, reduce_tile *tile, share_
         at->sum = join(at->sum, carry_of(total, false));
     sync_for_copy();
 }
-#endif
 
 /* Returns how many segments were in its last list. */
 DEVICE int reduce_one_tile(const reduce_args *args, reduce_tile *tile, share_cursor *at,
@@ -220,9 +192,9 @@ DEVICE void reduce_share(const reduce_args *args, int band, int strip)
     share_cursor at = {place, share[0].segment, nothing(), share[0].is_inside && place.first == 0};
     for (int ended = 0;; tile.first_row += tile.rows) {
         /* After a tile with many ends, the next segment is unlikely to be worth a look. */
-        if ((ended <= 1 && HAS_TEAMS) || MAKES_ROWS)
+        if (ended <= 1 && HAS_TEAMS)
             fold_open_segment(args, &tile, &at);
-        if (!NEEDS_TILES || (tile.first_row >= share[1].row && at.segment >= share[1].segment))
+        if (tile.first_row >= share[1].row && at.segment >= share[1].segment)
             break;
         tile.rows = (int)usw_min(share[1].row - tile.first_row, args->tiling.rows);
         ended = reduce_one_tile(args, &tile, &at, place);

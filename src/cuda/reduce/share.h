@@ -88,18 +88,12 @@ DEVICE bool find_whole(const reduce_args *args, rank_summary *whole)
         whole->all = args->cut.map.validation->all;
         return !args->cut.map.validation->bad;
     }
-#ifdef USER_ROWS
-    whole->all.begin = 0;
-    whole->all.end = source->n;
-    return true;
-#else
     bool by_offsets = source->cut == USW_BY_OFFSETS;
     bool is_bad = by_offsets && sync_block_any(!offsets_look_good(source, (uint32_t)whole->count,
                                                                   (uint32_t)source->n));
     return accept_or_report(
         args->cut.faults, is_bad ? fault_in_segments(source, FAULT_OFFSET, first_bad_offset(source))
                                  : find_extent(source, by_offsets, &whole->all));
-#endif
 }
 
 DEVICE int64_t clipped_start(const reduce_args *args, const rank_summary *whole, int64_t segment)

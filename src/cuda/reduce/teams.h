@@ -8,33 +8,41 @@
 
 enum { HAS_TEAMS = IS_COMMON && !COLUMNS && !IS_MAPPED };
 
-/* Combines every `step`-th value from `row` to `end`. In place of those past the end it loads the
- * last, so that no load waits behind a branch. `batch` and `type` are constants. */
-DEVICE item fold_strided_as(const reduce_args *args, uint32_t row, uint32_t end, uint32_t step,
-                            int batch, usw_type type)
+/* Every `step`-th of some values, below `end`. Their rows count from `first_row`. */
+typedef struct {
+    const char *first;
+    int64_t first_row;
+    uint32_t end, step;
+} strided_values;
+
+/* Combines them from `row` on. In place of those past the end it loads the last, so that no load
+ * waits behind a branch. `batch` and `type` are constants. */
+DEVICE item fold_strided_as(const reduce_args *args, strided_values values, uint32_t row, int batch,
+                            usw_type type)
 {
     item sum = neutral();
-    NO_UNROLL for (; row < end; row += batch * step)
+    NO_UNROLL for (; row < values.end; row += batch * values.step)
     {
-        item read[REDUCE_TEAM_BATCH];
+        item read[REDUCE_SPAN_BATCH(sizeof(item))];
         UNROLL for (int i = 0; i < batch; i++)
         {
-            uint32_t at = usw_min(row + i * step, end - 1);
-            const char *value = args->in + (uint64_t)at * (uint32_t)bytes_read_as(args, type);
-            read[i] = item_at_row(args, read_number(args, value, type), at);
+            uint32_t at = usw_min(row + i * values.step, values.end - 1);
+            const char *value = values.first + (uint64_t)at * (uint32_t)bytes_read_as(args, type);
+            read[i] = item_at_row(args, read_number(args, value, type), values.first_row + at);
         }
-        UNROLL for (int i = 0; i < batch; i++)
+        UNROLL for (int i = 1; i < batch; i++)
         {
-            sum = combine(sum, row + i * step < end ? read[i] : neutral());
+            read[0] = combine(read[0], row + i * values.step < values.end ? read[i] : neutral());
         }
+        sum = combine(sum, read[0]);
     }
     return sum;
 }
 
-DEVICE item fold_strided(const reduce_args *args, uint32_t row, uint32_t end, uint32_t step)
+DEVICE item fold_strided(const reduce_args *args, strided_values values, uint32_t row, int batch)
 {
-#define LOOP(type) fold_strided_as(args, row, end, step, REDUCE_TEAM_BATCH, type)
-    RETURN_LOOP_FOR_TYPE(HAS_GENERAL_LOOP ? fold_strided_as(args, row, end, step, 1, USW_NO_TYPE)
+#define LOOP(type) fold_strided_as(args, values, row, batch, type)
+    RETURN_LOOP_FOR_TYPE(HAS_GENERAL_LOOP ? fold_strided_as(args, values, row, 1, USW_NO_TYPE)
                                           : neutral());
 #undef LOOP
 }
@@ -117,8 +125,9 @@ DEVICE bool reduce_in_teams(const reduce_args *args, tile_ticket *ticket)
         looks_good = offsets_look_good(source, count, longest) && !leaves_items_out(source);
         is_good = (begin <= end) & (end <= (uint32_t)source->n) & (end - begin <= longest);
     }
+    strided_values values = {args->in, 0, is_good ? end : 0, size};
     item sum =
-        fold_neighbours(fold_strided(args, begin + member, is_good ? end : 0, size), (int)size);
+        fold_neighbours(fold_strided(args, values, begin + member, REDUCE_TEAM_BATCH), (int)size);
     if (by_offsets && sync_block_any(!looks_good))
         return false;
     if (size > WARP)

@@ -107,11 +107,9 @@ reduce_tiling choose_reduce_tiling(const scan_job *job, int bytes, int item, boo
     int per_sm = REDUCE_BLOCKS_PER_SM(item, has_columns);
     int room = usw_min(REDUCE_SM_BYTES / per_sm, REDUCE_SHARED_BYTES) - REDUCE_VALUES_AT -
                6 * LINE_BYTES - 2 * most_listed / tiling.width - 4 * tiling.width * item;
-    if (is_compiled(job->custom))
-        room = usw_min(room, REDUCE_MADE_TILE_BYTES);
     int most_rows = rows_in_lines(usw_max(room / run_bytes, 1) * tiling.run);
     if (job->segments.cut != USW_WHOLE)
-        tiling.snap = is_compiled(job->custom) ? REDUCE_BLOCK_ROWS : REDUCE_SNAP_BYTES / row_bytes;
+        tiling.snap = REDUCE_SNAP_BYTES / row_bytes;
     int64_t steps = job->n + job->segments.count;
     int most_blocks =
         per_sm * usw_min(sms, REDUCE_MOST_SMS) * (job->columns > 1 ? 1 : REDUCE_WAVES);
@@ -130,6 +128,62 @@ reduce_tiling choose_reduce_tiling(const scan_job *job, int bytes, int item, boo
     tiling.rows = (int)usw_min(steps / tiling.bands + REDUCE_SHARE_STEP + tiling.snap, most_rows);
     tiling.listed = usw_min(usw_round_up(tiling.rows + 1, REDUCE_THREADS), most_listed);
     return tiling;
+}
+
+bool checks_own_ranges(const scan_job *job)
+{
+    return !is_compiled(job->custom) && job->segments.count <= REDUCE_CHECKED_RANGES &&
+           job->n <= INT32_MAX;
+}
+
+static reduce_dealing deal_segments(int64_t count, int owners, int sharers)
+{
+    int64_t each = usw_max(usw_div_ceil(count, owners), 1);
+    return (reduce_dealing){owners, sharers,
+                            (int)usw_min(usw_div_ceil(each, REDUCE_WARPS), WARP_THREADS),
+                            (int)usw_min(each, REDUCE_WARPS)};
+}
+
+static int64_t count_shares(const scan_job *job)
+{
+    return usw_div_ceil(job->n, REDUCE_LEAST_SHARED_RUN * REDUCE_THREADS);
+}
+
+/* Owners come in whole waves. A share must stay below 2^32 items. */
+void choose_dealing(const scan_job *job, int item, int sms, reduce_args *args)
+{
+    sms = usw_min(sms, REDUCE_MOST_SMS);
+    int wave = REDUCE_DIRECT_BLOCKS_PER_SM(item) * sms, most = REDUCE_WAVES * wave;
+    int64_t count = usw_max(job->segments.count, 1);
+    int64_t shares = count_shares(job);
+    if (job->segments.cut == USW_WHOLE) {
+        args->dealing.sharers = shares > 2 ? (int)usw_min(shares, most) : 1;
+        return;
+    }
+    int sharers = job->n > REDUCE_LONG_SEGMENT ? (int)usw_min(shares, wave) : 0;
+    if (!is_compiled(job->custom))
+        sharers = usw_max(sharers, (int)(job->n >> 31));
+    /* Blocks that each check all the ranges are quicker with a multiprocessor each. */
+    int owners = (int)usw_min(
+        count, checks_own_ranges(job) && job->n < 16 * REDUCE_LONG_SEGMENT ? sms : wave);
+    if (count > wave * REDUCE_WARPS)
+        owners = (int)usw_min(usw_round_up(count / REDUCE_WARPS, wave), most);
+    if (sharers && count <= REDUCE_FEW_SEGMENTS) {
+        args->without_sharers = deal_segments(count, owners, 0);
+        owners = usw_min(owners, sms);
+        sharers = usw_max(usw_min(sharers, wave - sms), args->without_sharers.owners - owners);
+    }
+    args->dealing = deal_segments(count, owners, sharers);
+}
+
+int64_t most_direct_words(const scan_job *job, int stride)
+{
+    int wave = REDUCE_DIRECT_BLOCKS_PER_SM(1) * REDUCE_MOST_SMS, most = REDUCE_WAVES * wave;
+    int64_t sharers = usw_max(count_shares(job), 1);
+    if (job->segments.cut == USW_WHOLE)
+        return states_in_chain(usw_min(sharers, most)) * stride;
+    sharers = usw_max(usw_min(usw_max(sharers, job->segments.count), wave), job->n >> 31);
+    return states_in_chain(sharers) * stride + usw_min(job->segments.count + 1, most);
 }
 
 /* Counts a batch for each warp of a block as one. */

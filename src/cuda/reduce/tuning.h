@@ -25,6 +25,8 @@ enum {
     REDUCE_WALK_COLUMNS = 256,
     REDUCE_WALK_ROWS = 40,
     REDUCE_RANGE_WINDOW = 256,
+    REDUCE_LONG_SEGMENT = 1500,
+    REDUCE_FEW_SEGMENTS = 200,
 };
 #else
 enum {
@@ -69,6 +71,10 @@ enum {
     REDUCE_WALK_ROWS = 1024,
     /* The items in which one warp looks for ranges that overlap. */
     REDUCE_RANGE_WINDOW = 8192,
+    /* One block reads this many items in about the time that it takes to share them out. */
+    REDUCE_LONG_SEGMENT = 32 << 10,
+    /* Each block reads the bounds of this many in less time than the blocks would take to talk. */
+    REDUCE_FEW_SEGMENTS = 2048,
 };
 #endif
 
@@ -84,10 +90,10 @@ enum {
     REDUCE_NEAR_SHARES = 6,
     /* The values of runs that a warp has in flight. */
     REDUCE_RUN_BATCH = 256,
-    /* A C++ caller's segment of this many rows is read by the whole block, without a tile. Its rows
-     * are folded already, so a small tile will do, which leaves L1 for its loads. */
-    REDUCE_BLOCK_ROWS = REDUCE_THREADS,
-    REDUCE_MADE_TILE_BYTES = 64 * REDUCE_THREADS,
+    /* Each block compares this many ranges in pairs sooner than the segment pass checks them. */
+    REDUCE_CHECKED_RANGES = 2 * REDUCE_THREADS,
+    /* The items of a whole array for each thread of a block that reads them directly. */
+    REDUCE_LEAST_SHARED_RUN = 4,
     /* One lane gathers a range of up to this many values. */
     REDUCE_SHORT_RANGE = 16,
     /* Loads that a thread has in flight along a segment. */
@@ -104,7 +110,11 @@ enum {
 /* The values of runs that a lane holds at once. Larger items would take too many registers. */
 #define REDUCE_LANE_ITEMS(item_bytes) ((item_bytes) > 8 ? 2 : REDUCE_RUN_BATCH / 32)
 
+/* Loads that a thread has in flight along a range. */
+#define REDUCE_SPAN_BATCH(item_bytes) ((item_bytes) > 4 ? REDUCE_TEAM_BATCH : 2 * REDUCE_TEAM_BATCH)
+
 /* As many as the registers allow. */
+#define REDUCE_DIRECT_BLOCKS_PER_SM(item_bytes) ((item_bytes) > 16 ? 2 : 4)
 #define REDUCE_BLOCKS_PER_SM(item_bytes, has_columns)                                              \
     ((item_bytes) > 16 ? 2 : (item_bytes) > 4 || (has_columns) ? 4 : 5)
 

@@ -22,4 +22,9 @@ size_t lay_out_shared(const scan_job *job, const scan_tiling *tiling, bool light
 /* The 64-bit words of one tile's state, for one column. */
 int scan_state_words(const scan_job *job);
 
+static inline bool gathers(const usw_operator *custom)
+{
+    return is_compiled(custom) && custom->compiled->gathers;
+}
+
 #endif

@@ -292,15 +292,22 @@ static void reduce_items(int n)
     }
     using pair = lib::KeyValuePair<int, int>;
     std::vector<pair> expected(begins.size(), {1, INT32_MIN});
-    array<pair> found(std::vector<pair>(begins.size(), {-1, -1}));
     for (size_t i = 0; i < begins.size(); i++)
         for (int at = begins[i]; at < ends[i]; at++)
             if (items[at] > expected[i].value)
                 expected[i] = {at - begins[i], items[at]};
     array<int> begin_at(begins), end_at(ends);
-    CALL(DeviceSegmentedReduce, ArgMax, in.at, found.at, int(begins.size()), begin_at.at,
-         end_at.at);
-    EXPECT(found, expected);
+    /* The kernel has a way for many segments, and others for a few with or without a long one. */
+    int count = int(begins.size());
+    for (auto [from, to] :
+         {std::pair(0, count), {std::max(count - 50, 0), count}, {3, std::min(count, 90)}}) {
+        std::vector<pair> part(count, {-1, -1});
+        array<pair> found(part);
+        std::copy(expected.begin() + from, expected.begin() + to, part.begin());
+        CALL(DeviceSegmentedReduce, ArgMax, in.at, found.at, to - from, begin_at.at + from,
+             end_at.at + from);
+        EXPECT(found, part);
+    }
 }
 
 static void sort_by_offset_iterators()

@@ -142,25 +142,28 @@ template <class Stages> struct scan_kernel {
 #include <upsweep/kernels/restore_macros.h>
 
 #include <upsweep/kernels/save_macros.h>
-#define USER_ROWS (Stages::batch)
+#define USER_BATCH (Stages::batch)
 #define USER_SEGMENTS (Stages::has_segments)
 #define USER_RESULT 1
 
-/* open(segment)                    its `span`, which has a `begin` and a `length`
- * row(span, i)                     makes row i of it; a thread makes `batch` of them at once
- * finish(segment, total or null)   takes its result */
+/* begin_of(segment), end_of(segment)   its bounds, if it `has_segments`
+ * load(begin, i)                       makes its item i; a thread makes `batch` of them at once
+ * finish(segment, total or null)       takes its result */
 template <class Stages> struct reduce_kernel {
     Stages stages;
     USER_OPERATOR
-    using user_span = typename Stages::span;
 
-    DEVICE user_span user_open(int64_t segment)
+    DEVICE int64_t user_begin(int64_t segment)
     {
-        return stages.open(segment);
+        return stages.begin_of(segment);
     }
-    DEVICE user_item user_row(user_span span, int64_t row)
+    DEVICE int64_t user_end(int64_t segment)
     {
-        return code::packed(stages.row(span, row));
+        return stages.end_of(segment);
+    }
+    DEVICE user_item user_item_at(int64_t begin, int64_t index)
+    {
+        return code::packed(stages.load(begin, index));
     }
     DEVICE void user_result(int64_t segment, user_item total, bool is_empty)
     {
@@ -171,23 +174,7 @@ template <class Stages> struct reduce_kernel {
             stages.finish(segment, &value);
     }
 
-#include <upsweep/kernels/cuda/reduce/reduce.cu>
-};
-#include <upsweep/kernels/restore_macros.h>
-
-#include <upsweep/kernels/save_macros.h>
-#define USER_ROWS 1
-
-/* rows(segment)   how many it has */
-template <class Stages> struct ranges_kernel {
-    Stages stages;
-
-    DEVICE int64_t user_rows(int64_t segment)
-    {
-        return stages.rows(segment);
-    }
-
-#include <upsweep/kernels/cuda/reduce/ranges.cu>
+#include <upsweep/kernels/cuda/reduce/direct.h>
 };
 #include <upsweep/kernels/restore_macros.h>
 

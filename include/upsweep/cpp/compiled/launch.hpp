@@ -14,7 +14,6 @@ namespace upsweep::kernels
 {
 template <class Stages> struct scan_kernel;
 template <class Stages> struct reduce_kernel;
-template <class Stages> struct ranges_kernel;
 template <class Stages> struct runs_kernel;
 template <class Stages> struct compact_kernel;
 } // namespace upsweep::kernels

@@ -1,8 +1,6 @@
 /* A reduction of any iterators with any functor. Part of <upsweep.hpp>.
  *
- * CUB's reductions need an operator that commutes. So a segment's items are folded several to a
- * row as they are loaded, which keeps many coalesced loads in flight. The kernel combines the rows,
- * and hands each total to `finish`. */
+ * CUB's reductions need an operator that commutes, and so take the kernel of reduce/direct.h. */
 #ifndef UPSWEEP_CPP_COMPILED_REDUCE_HPP
 #define UPSWEEP_CPP_COMPILED_REDUCE_HPP
 
@@ -68,87 +66,36 @@ template <class Index, class Value, bool greatest, class In, class Write> struct
     }
 };
 
-template <class State>
-constexpr int FOLDED_ITEMS = sizeof(State) <= 8    ? 16
-                             : sizeof(State) <= 16 ? 8
-                                                   : 2;
-
-/* Folds the items at `first`, `first + step` and so on of a segment. Unless they all exist, it
- * loads the first again in place of those past the end, because a branch would keep the loads from
- * overlapping. */
-template <bool all_exist, class Reduction>
-__device__ typename Reduction::state fold_items(Reduction &of, int64_t begin, int64_t length,
-                                                int64_t first, int64_t step)
-{
-    using State = typename Reduction::state;
-    State total = of.make(item_at(of.in, begin + first), first), others[FOLDED_ITEMS<State> - 1];
-    int64_t at = first;
-    for (State &other : others) {
-        at += step;
-        int64_t loaded = all_exist || at < length ? at : first;
-        other = of.make(item_at(of.in, begin + loaded), loaded);
-    }
-    for (State &other : others)
-        if (all_exist || (first += step) < length)
-            total = of.combine(total, other);
-    return total;
-}
-
-template <class State> USW_ON_BOTH int64_t rows_for(int64_t length)
-{
-    return (length + FOLDED_ITEMS<State> - 1) / FOLDED_ITEMS<State>;
-}
-
-/* A warp's 32 rows cover consecutive items, so that each load is at a constant distance from the
- * first. The last few rows share what is left. */
-template <class Reduction>
-__device__ typename Reduction::state fold_row(Reduction &of, int64_t begin, int64_t length,
-                                              int64_t row)
-{
-    using State = typename Reduction::state;
-    int64_t start = (row & -32) * FOLDED_ITEMS<State>, first = start + (row & 31);
-    if (length - start >= 32 * FOLDED_ITEMS<State>)
-        return fold_items<true>(of, begin, length, first, 32);
-    return fold_items<false>(of, begin, length, first, rows_for<State>(length - start));
-}
-
-struct item_span {
-    int64_t begin, length;
-};
-
-template <class Reduction> struct reduce_stages {
+template <class Reduction> struct whole_stages {
     using state = typename Reduction::state;
-    using span = item_span;
-    static constexpr bool loads = true;
+    static constexpr bool loads = true, has_segments = false;
+    static constexpr int batch = sizeof(state) <= 8 ? 16 : sizeof(state) <= 16 ? 8 : 2;
     Reduction of;
 
+    __device__ int64_t begin_of(int64_t)
+    {
+        return 0;
+    }
+    __device__ int64_t end_of(int64_t)
+    {
+        return 0;
+    }
+    __device__ state load(int64_t begin, int64_t index)
+    {
+        return of.make(item_at(of.in, begin + index), index);
+    }
     __device__ state combine(state a, state b)
     {
         return of.combine(a, b);
     }
-};
-
-/* The library knows the size of a whole array, so its rows are single items. */
-template <class Reduction> struct whole_stages : reduce_stages<Reduction> {
-    static constexpr int batch = FOLDED_ITEMS<typename Reduction::state>;
-    static constexpr bool has_segments = false;
-
-    __device__ void finish(int64_t, typename Reduction::state *total)
+    __device__ void finish(int64_t segment, state *total)
     {
-        this->of.finish(0, total);
-    }
-    __device__ item_span open(int64_t)
-    {
-        return {};
-    }
-    __device__ typename Reduction::state row(item_span, int64_t index)
-    {
-        return this->of.make(item_at(this->of.in, index), index);
+        of.finish(segment, total);
     }
 };
 
-/* The rows of an array of numbers are its aligned vectors. The few items outside those join the
- * total at the end. */
+/* The kernel takes each aligned vector of an array of numbers for one item. The few numbers outside
+ * those join the total at the end. */
 template <class Reduction> struct vector_stages : whole_stages<Reduction> {
     using state = typename Reduction::state;
     using number = value_of<decltype(Reduction::in)>;
@@ -159,7 +106,7 @@ template <class Reduction> struct vector_stages : whole_stages<Reduction> {
     };
     int64_t first, end, n; /* the vectors have the items [first, end) */
 
-    __device__ state row(item_span, int64_t index)
+    __device__ state load(int64_t, int64_t index)
     {
         vector read = reinterpret_cast<const vector *>(of.in + first)[index];
         index = first + index * ITEMS;
@@ -181,44 +128,27 @@ template <class Reduction> struct vector_stages : whole_stages<Reduction> {
     }
 };
 
-template <class State, class Begins, class Ends> struct segment_bounds {
-    Begins begin_at;
-    Ends end_at;
-    int64_t first; /* the kernels count segments from this one */
-
-    __device__ item_span open(int64_t segment)
-    {
-        segment += first;
-        auto begin = int64_t(item_at(begin_at, segment)), end = int64_t(item_at(end_at, segment));
-        return {begin, end > begin ? end - begin : 0};
-    }
-    __device__ int64_t rows(int64_t segment)
-    {
-        return rows_for<State>(open(segment).length);
-    }
-};
-
-template <class Reduction, class Bounds> struct segment_stages : reduce_stages<Reduction>, Bounds {
-    static constexpr int batch = 1;
+template <class Reduction, class Begins, class Ends>
+struct segment_stages : whole_stages<Reduction> {
     static constexpr bool has_segments = true;
+    Begins begins;
+    Ends ends;
 
-    __device__ typename Reduction::state row(item_span items, int64_t index)
+    __device__ int64_t begin_of(int64_t segment)
     {
-        return fold_row(this->of, items.begin, items.length, index);
+        return int64_t(item_at(begins, segment));
     }
-    __device__ void finish(int64_t segment, typename Reduction::state *total)
+    __device__ int64_t end_of(int64_t segment)
     {
-        this->of.finish(this->first + segment, total);
+        return int64_t(item_at(ends, segment));
     }
 };
 
 template <class Stages>
-usw_status run_reduction(const target &on, const usw_reduce_args &args, const Stages &stages,
-                         usw_compiled *ranges)
+usw_status run_reduction(const target &on, const usw_reduce_args &args, const Stages &stages)
 {
     using State = typename Stages::state;
     return with_kernel<kernels::reduce_kernel>(on, stages, [&](usw_compiled *compiled) {
-        compiled->ranges = ranges;
         usw_operator op = operator_for<State>(compiled);
         usw_map map = {"iterator", shape_of<State>, shape_of<State>, "", nullptr};
         usw_reduce_args whole = args;
@@ -241,42 +171,26 @@ usw_status compile_reduction(const target &on, const Reduction &of, int64_t n)
         /* A query's pointer may be aligned otherwise, and a bad count must reach the library. */
         if (!on.asks() && n >= 0 && n <= USW_MAX_COUNT)
             args.n = (n - first) / Stages::ITEMS;
-        return run_reduction(on, args, Stages{{{of}}, first, first + args.n * Stages::ITEMS, n},
-                             nullptr);
+        return run_reduction(on, args, Stages{{of}, first, first + args.n * Stages::ITEMS, n});
     } else {
-        return run_reduction(on, args, whole_stages<Reduction>{{of}}, nullptr);
+        return run_reduction(on, args, whole_stages<Reduction>{of});
     }
 }
 
-/* Each segment takes scratch, so any more than this wait for the next launch. */
-#ifdef USW_SIMULATES_NVCC
-constexpr int64_t MOST_SEGMENTS = 150;
-#else
-constexpr int64_t MOST_SEGMENTS = 1 << 24;
-#endif
-
-/* CUB's segments may overlap, and its call does not say how many items there are. So their rows
- * are laid end to end, and the kernel finds on the GPU how many there are to share out. */
+/* CUB's segments may overlap, and its call does not say how many items there are. */
 template <class Reduction, class Begins, class Ends>
-usw_status compile_reduction(const target &on, const Reduction &of, int64_t count, Begins begin_at,
-                             Ends end_at)
+usw_status compile_reduction(const target &on, const Reduction &of, int64_t count, Begins begins,
+                             Ends ends)
 {
-    using Bounds = segment_bounds<typename Reduction::state, Begins, Ends>;
     if (count < 0 || count > USW_MAX_COUNT)
         return usw_fail(USW_INVALID, "a count of items or segments must be from 0 to 2^40");
-    const int64_t unread = 0; /* the kernels ask the stages instead */
+    if (count == 0)
+        return USW_OK;
+    const int64_t unread = 0; /* the kernel asks the stages instead */
     usw_reduce_args args{};
     args.n = USW_MAX_COUNT;
-    usw_status status = USW_OK;
-    for (int64_t first = 0; first < count && !status; first += MOST_SEGMENTS) {
-        args.segments =
-            usw_by_ranges(&unread, &unread, USW_I64, usw_min(count - first, MOST_SEGMENTS));
-        Bounds bounds = {begin_at, end_at, first};
-        status = with_kernel<kernels::ranges_kernel>(on, bounds, [&](usw_compiled *ranges) {
-            return run_reduction(on, args, segment_stages<Reduction, Bounds>{{of}, bounds}, ranges);
-        });
-    }
-    return status;
+    args.segments = usw_by_ranges(&unread, &unread, USW_I64, count);
+    return run_reduction(on, args, segment_stages<Reduction, Begins, Ends>{{of}, begins, ends});
 }
 
 } // namespace upsweep::detail
