@@ -146,15 +146,17 @@ DEVICE int64_t compact_rows(const compact_args *args, compact_tile *tile)
     if (cuts_runs(args))
         mark_boundaries(args, tile);
     int first = thread_index() * args->tiling.run;
-    uint32_t inside = own_rows(args, tile), second = 0;
+    uint32_t inside = own_rows(args, tile);
 #ifdef USER_WAYS
+    marks = shared_pointer(address_in_shared((void *)marks)); /* or each use works it out again */
     if (USER_GATHERS || USER_TESTS_EARLY)
         gather_tile(args, tile, marks);
     await_loads(&notes->loads);
-    uint32_t own = test_by_rule(args, tile, marks, inside, &second);
+    row_ways ways = test_by_rule(args, tile, marks, inside);
+    uint32_t own = ways.kept, second = ways.second;
 #else
     await_loads(&notes->loads);
-    uint32_t own = own_flags(args, tile, marks, inside);
+    uint32_t own = own_flags(args, tile, marks, inside), second = 0;
 #endif
 
     /* The counts of a second way are summed in the same words, as their high halves. */

@@ -6,10 +6,11 @@
 
 #include "cuda/compact/write.h"
 
-/* Loads that a thread has in flight, and rows that it then tests or writes at once. */
+/* Loads that a thread has in flight, and rows that it then tests, or writes, at once. */
 enum {
     GATHER_BATCH =
         sizeof(user_key) > 16 ? 1 : COMPACT_GATHER_BYTES / (sizeof(user_key) > 4 ? 16 : 4),
+    TEST_BATCH = sizeof(user_key) > 16 ? 1 : COMPACT_TEST_BYTES / (sizeof(user_key) > 4 ? 8 : 4),
     RULE_BATCH = sizeof(user_key) > 16 ? 1 : COMPACT_MOVE_BATCH / 2
 };
 
@@ -59,31 +60,55 @@ DEVICE void gather_tile(const compact_args *args, const compact_tile *tile, cons
     }
 }
 
-/* Which of this thread's rows that are `inside` the extent are kept, and which go the second way.
- */
-DEVICE uint32_t test_by_rule(const compact_args *args, const compact_tile *tile, const char *marks,
-                             uint32_t inside, uint32_t *second)
+/* A bit for each row that is kept, and for each that goes the second way. */
+typedef struct {
+    uint32_t kept, second;
+} row_ways;
+
+/* Adds the bits of `batch` rows, a constant, from row `done` of this thread's run on. Each has at
+ * least `earlier` items before it. */
+DEVICE void test_rows(const compact_args *args, const compact_tile *tile, const char *marks,
+                      int done, int batch, int earlier, row_ways *ways)
 {
-    int first = thread_index() * args->tiling.run;
-    if (USER_TESTS_EARLY && !HAS_SECOND_WAY)
-        return inside ? test_flag_bytes((const char *)early_ways() + first) & inside : 0;
-    uint32_t kept = 0;
-    NO_UNROLL for (int done = 0; done < WARP && inside >> done; done += 2 * RULE_BATCH)
+    int row = thread_index() * args->tiling.run + done;
+    row_ways found = {0, 0};
+    UNROLL for (int i = 0; i < batch; i++)
     {
-        uint32_t keeps = 0, seconds = 0;
-        UNROLL for (int i = 0; i < 2 * RULE_BATCH; i++)
-        {
-            int row = first + done + i;
-            int way = !(inside >> done & 1U << i) ? REJECTED
-                      : USER_TESTS_EARLY          ? early_ways()[row]
-                                                  : user_way(row_of_tile(args, tile, marks, row));
-            keeps |= way == KEPT ? 1U << i : 0;
-            seconds |= way == SECOND_WAY ? 1U << i : 0;
-        }
-        kept |= keeps << done;
-        *second |= HAS_SECOND_WAY ? seconds << done : 0;
+        int way = USER_TESTS_EARLY
+                      ? early_ways()[row + i]
+                      : user_way(user_row_at((const user_key *)(const void *)marks + row + i,
+                                             first_row(args, tile) + row + i, earlier));
+        found.kept |= way == KEPT ? 1U << i : 0;
+        found.second |= HAS_SECOND_WAY && way == SECOND_WAY ? 1U << i : 0;
     }
-    return kept;
+    ways->kept |= found.kept << done;
+    ways->second |= found.second << done;
+}
+
+/* For this thread's rows that are `inside` the array. Whole batches need no branch between their
+ * loads, so the array's first rows and what is left of a run go one by one. */
+DEVICE row_ways test_by_rule(const compact_args *args, const compact_tile *tile, const char *marks,
+                             uint32_t inside)
+{
+    int first = thread_index() * args->tiling.run, count = count_bits(inside), done = 0;
+    row_ways ways = {0, 0};
+    if (USER_TESTS_EARLY && !HAS_SECOND_WAY) {
+        ways.kept = inside ? test_flag_bytes((const char *)early_ways() + first) & inside : 0;
+        return ways;
+    }
+    NO_UNROLL for (; !tile->band && first + done < USER_EARLIER && done < count; done++)
+    {
+        test_rows(args, tile, marks, done, 1, first + done, &ways);
+    }
+    NO_UNROLL for (; done + TEST_BATCH <= count; done += TEST_BATCH)
+    {
+        test_rows(args, tile, marks, done, TEST_BATCH, COMPACT_EARLIER_ITEMS, &ways);
+    }
+    NO_UNROLL for (; TEST_BATCH > 1 && done < count; done++)
+    {
+        test_rows(args, tile, marks, done, 1, COMPACT_EARLIER_ITEMS, &ways);
+    }
+    return ways;
 }
 
 /* Writes `count` listed rows from place `before` of their way's output on. `last` is the index of

@@ -41,6 +41,8 @@ enum {
     COMPACT_MARK_BATCH = 8,
     COMPACT_MOVE_BATCH = 8,
     COMPACT_GATHER_BYTES = 64,
+    /* Batches of this size leave little of the longest runs, of 31 or 15 items. */
+    COMPACT_TEST_BYTES = 40,
     /* How far back a C++ caller's rule may look. */
     COMPACT_EARLIER_ITEMS = 2,
     /* A state has a cache line to itself, so that its writer disturbs no other's readers. */

@@ -32,7 +32,7 @@ DEVICE carry fold_made_batch(carry sum, item_span span, int64_t at, int step, in
     UNROLL for (int i = 1; i < SPAN_BATCH; i++)
     {
         if (i * step < left)
-            total = combine(total, made[i]);
+            total = user_append(total, made[i]);
     }
     return join(sum, carry_of(total, false));
 }

@@ -148,6 +148,7 @@ template <class Stages> struct scan_kernel {
 
 /* begin_of(segment), end_of(segment)   its bounds, if it `has_segments`
  * load(begin, i)                       makes its item i; a thread makes `batch` of them at once
+ * append(a, b)                         combines them where `b` comes later
  * finish(segment, total or null)       takes its result */
 template <class Stages> struct reduce_kernel {
     Stages stages;
@@ -164,6 +165,10 @@ template <class Stages> struct reduce_kernel {
     DEVICE user_item user_item_at(int64_t begin, int64_t index)
     {
         return code::packed(stages.load(begin, index));
+    }
+    DEVICE user_item user_append(user_item a, user_item b)
+    {
+        return code::packed(stages.append(code::unpacked(a), code::unpacked(b)));
     }
     DEVICE void user_result(int64_t segment, user_item total, bool is_empty)
     {

@@ -9,11 +9,13 @@
 namespace upsweep::detail
 {
 
-/* A reduction has a `state`, `in`, make(item, index in its segment), combine(a, b), and
- * finish(segment, total or null). */
+/* A reduction has a `state`, `in`, make(item, index in its segment), combine(a, b), append(a, b)
+ * for a `b` that comes later, and finish(segment, total or null). An item that has just been made
+ * holds `loaded_bytes` in registers. */
 template <class State, class In, class Out, class Op, class Init, class Transform>
 struct reduction {
     using state = State;
+    static constexpr size_t loaded_bytes = sizeof(State);
     In in;
     Out out;
     Op op;
@@ -25,6 +27,10 @@ struct reduction {
         return State(transform(static_cast<value_of<In> &&>(item)));
     }
     __device__ State combine(State a, State b)
+    {
+        return op(a, b);
+    }
+    __device__ State append(State a, State b)
     {
         return op(a, b);
     }
@@ -43,6 +49,7 @@ template <class Index, class Value, bool greatest, class In, class Write> struct
         Index index;
         Value value;
     };
+    static constexpr size_t loaded_bytes = sizeof(Value);
     In in;
     Write write;
     Value if_empty;
@@ -51,14 +58,20 @@ template <class Index, class Value, bool greatest, class In, class Write> struct
     {
         return {Index(in_segment), Value(item)};
     }
+    __device__ static bool beats(state &b, state &a)
+    {
+        if constexpr (greatest)
+            return b.value > a.value;
+        else
+            return b.value < a.value;
+    }
     __device__ state combine(state a, state b)
     {
-        bool beats;
-        if constexpr (greatest)
-            beats = b.value > a.value;
-        else
-            beats = b.value < a.value;
-        return beats || (a.value == b.value && b.index < a.index) ? b : a;
+        return beats(b, a) || (a.value == b.value && b.index < a.index) ? b : a;
+    }
+    __device__ state append(state a, state b)
+    {
+        return beats(b, a) ? b : a;
     }
     __device__ void finish(int64_t segment, state *best)
     {
@@ -69,7 +82,9 @@ template <class Index, class Value, bool greatest, class In, class Write> struct
 template <class Reduction> struct whole_stages {
     using state = typename Reduction::state;
     static constexpr bool loads = true, has_segments = false;
-    static constexpr int batch = sizeof(state) <= 8 ? 16 : sizeof(state) <= 16 ? 8 : 2;
+    static constexpr int batch = Reduction::loaded_bytes <= 8    ? 16
+                                 : Reduction::loaded_bytes <= 16 ? 8
+                                                                 : 2;
     Reduction of;
 
     __device__ int64_t begin_of(int64_t)
@@ -87,6 +102,10 @@ template <class Reduction> struct whole_stages {
     __device__ state combine(state a, state b)
     {
         return of.combine(a, b);
+    }
+    __device__ state append(state a, state b)
+    {
+        return of.append(a, b);
     }
     __device__ void finish(int64_t segment, state *total)
     {
@@ -112,7 +131,7 @@ template <class Reduction> struct vector_stages : whole_stages<Reduction> {
         index = first + index * ITEMS;
         state total = of.make(read.items[0], index);
         for (int i = 1; i < ITEMS; i++)
-            total = of.combine(total, of.make(read.items[i], index + i));
+            total = of.append(total, of.make(read.items[i], index + i));
         return total;
     }
     __device__ void finish(int64_t, state *of_vectors)
