@@ -299,8 +299,9 @@ static void reduce_items(int n)
     array<int> begin_at(begins), end_at(ends);
     /* The kernel has a way for many segments, and others for a few with or without a long one. */
     int count = int(begins.size());
-    for (auto [from, to] :
+    for (auto bounds :
          {std::pair(0, count), {std::max(count - 50, 0), count}, {3, std::min(count, 90)}}) {
+        int from = bounds.first, to = bounds.second;
         std::vector<pair> part(count, {-1, -1});
         array<pair> found(part);
         std::copy(expected.begin() + from, expected.begin() + to, part.begin());
