@@ -132,7 +132,8 @@ struct sort {
         args.n = n;
         args.descending = way == descending;
         args.bits = usw_bit_range(usw_min(begin_bit, key_bits), usw_min(end_bit, key_bits));
-        return sort_segments(on, args, segments...);
+        /* With no items CUB reads no segments, so programs may give any. */
+        return n == 0 ? on.submit(args) : sort_segments(on, args, segments...);
     }
 };
 

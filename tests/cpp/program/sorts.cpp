@@ -181,6 +181,16 @@ static void sort_by_tile_and_depth()
     EXPECT(sorted, order);
 }
 
+/* CUB reads no segments when there are no items, and its own tests rely on that. */
+static void segments_of_no_items()
+{
+    array<int> begins({0, 5, 2}), keys({3, 1, 2});
+    const int on_the_stack[] = {7, 7, 7};
+    SORT(SortKeys, keys.at, keys.at, 0, 3, begins.at, +on_the_stack);
+    CALL(DeviceSegmentedSort, SortKeys, keys.at, keys.at, 0, 2, begins.at, begins.at + 1);
+    EXPECT(keys, (std::vector<int>{3, 1, 2}));
+}
+
 /* Segments that end before they begin are empty. Here they lead and trail, around `rising` others,
  * which cut up a part of `n` keys. */
 template <class Offset> static void falling_offsets(int n, int rising, int leading, int trailing)
@@ -230,6 +240,7 @@ void sorts()
     whole_sorts();
     comparing_sorts();
     bits_past_the_key();
+    segments_of_no_items();
     for (int n : {8, 100, N}) {
         falling_offsets<int>(n, 2, 0, 2);
         falling_offsets<int>(n, 0, 1, 1);
