@@ -127,7 +127,7 @@ int main(int count, char **words)
                             {USW_BY_ROWS, 40, 7, 5},
                             {USW_BY_ROWS, SCAN_WALK_ROWS + 5, 24, 1},
                             {USW_BY_ROWS, SCAN_WALK_ROWS + 3, 264, 1},
-                            {USW_BY_ROWS, SCAN_WALK_ROWS, 40 * SCAN_ROW_THREADS + 8, 1},
+                            {USW_BY_ROWS, SCAN_WALK_ROWS, 64 * SCAN_ROW_THREADS + 8, 1},
                             {USW_BY_ROWS, 3, walked, wide},
                             {USW_BY_OFFSETS, long_row / 9, 9, 1},
                             {USW_BY_OFFSETS, 12, 50, 33}};

@@ -173,7 +173,7 @@ static void add_long_columns(table *all)
     }
 }
 
-/* Enough rows of a recurrence for a GPU to give each a thread, in whole bands and not. */
+/* Enough rows of a recurrence for a GPU to give each a team, in whole steps and not. */
 static void add_many_rows(table *all)
 {
     const algebra kinds[] = {{.type = USW_F32, .decay = true},
@@ -181,7 +181,7 @@ static void add_many_rows(table *all)
                              {.type = USW_F32, .decay = true, .decay_form = USW_DECAY_CONSTANT}};
     begin_group(all, "scan/many rows");
     for (int i = 0; i < 4 * COUNT_OF(kinds); i++) {
-        const int64_t lengths[] = {16, 136, 520, 8 * SCAN_ROW_THREADS, 40 * SCAN_ROW_THREADS + 8};
+        const int64_t lengths[] = {16, 136, 520, 8 * SCAN_ROW_THREADS, 64 * SCAN_ROW_THREADS + 8};
         int64_t length = lengths[i % 7 % 5], rows = SCAN_WALK_ROWS + i;
         setting with = cut_into(USW_BY_ROWS, rows * length, EQUAL, length);
         with.skewed = i % 5 == 3;

@@ -223,8 +223,8 @@ static usw_status enqueue_row_walk(cuda_call *call, const scan_job *job, kernel_
     kernel->shared_percent = SCAN_ROW_SHARED_PERCENT;
     args->walks_packs = addresses % 16 == 0;
     args->tiling.runs = row_team_threads(job);
-    launch_shape shape = {usw_div_ceil(job->segments.count, SCAN_ROW_THREADS / args->tiling.runs),
-                          SCAN_ROW_THREADS,
+    int threads = usw_max(args->tiling.runs, SCAN_ROW_THREADS / 2);
+    launch_shape shape = {usw_div_ceil(job->segments.count, threads / args->tiling.runs), threads,
                           2 * SCAN_ROW_THREADS / 32 * (size_t)scan_item_bytes(job)};
     return cuda_launch(call, kernel, shape, args);
 }

@@ -47,13 +47,14 @@ DEVICE pack unpacked(const scan_args *args, walked_row row, vector16 vector)
     return read_pack(args, (const stored *)(const void *)&vector, row.reverse);
 }
 
+/* The compiler would split a plain store of a mirrored vector, which is three times as slow. */
 DEVICE void store_pack(const scan_args *args, walked_row row, void *array, int nth, pack values)
 {
     stored *at = (stored *)array + index_of_vector(row, nth);
     vector16 vector;
     write_pack(args, (stored *)(void *)&vector, row.reverse, values);
     if (nth < row.vectors && row.is_aligned) {
-        *(vector16 *)(void *)at = vector;
+        store_streaming((vector16 *)(void *)at, vector);
     } else if (nth < row.vectors) {
         stored each[PACK_VALUES];
         memcpy(each, &vector, sizeof vector);
@@ -153,7 +154,7 @@ DEVICE pack times_states(const scan_args *args, walked_row row, pack results,
 DEVICE void walk_row(const scan_args *args, bool reverse, bool is_aligned)
 {
     int threads = args->tiling.runs, vectors = (int)(args->segments.length / PACK_VALUES);
-    int64_t own = ((int64_t)block_index() * SCAN_ROW_THREADS + thread_index()) >>
+    int64_t own = ((int64_t)block_index() * block_threads() + thread_index()) >>
                   trailing_zeros((uint32_t)threads);
     int64_t row_index = usw_min(own, args->segments.count - 1);
     walked_row row = {row_index * args->segments.length + (reverse ? args->segments.length - 1 : 0),

@@ -189,12 +189,15 @@ static bool is_walked_by_rows(const scan_job *job)
            row_bytes % VECTOR_BYTES == 0 && row_bytes >= SCAN_ROW_RUN_VECTORS * VECTOR_BYTES;
 }
 
+/* Warps that share a row wait for each other, which only a row of several steps repays. */
 int row_team_threads(const scan_job *job)
 {
+    enum { LEAST_SHARED_STEPS = 4 };
     int64_t runs =
         job->segments.length * (int64_t)job->in_bytes / (SCAN_ROW_RUN_VECTORS * VECTOR_BYTES);
     int threads = 1;
-    while (threads < SCAN_ROW_THREADS && 2 * threads <= runs)
+    while (threads < SCAN_ROW_THREADS &&
+           2 * threads * (threads < 32 ? 1 : LEAST_SHARED_STEPS) <= runs)
         threads *= 2;
     return threads;
 }
