@@ -27,7 +27,6 @@ typedef struct usw_compiled {
     void *kernel;        /* a CUkernel */
     /* Makes the kernel's one parameter from the arguments that the library has planned. */
     void *(*parameter)(struct usw_compiled *self, const void *arguments);
-    struct usw_compiled *ranges; /* in a reduction by ranges, the kernel that measures them */
     bool gathers; /* it reads at places that the data gives, and so needs room in L1 */
 } usw_compiled;
 

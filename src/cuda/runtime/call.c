@@ -189,7 +189,6 @@ size_t cuda_shared_bytes_per_block(const cuda_call *call)
 
 int cuda_shared_percent(const cuda_call *call, int blocks, size_t shared_bytes)
 {
-    enum { RESERVED_BYTES = 1024 }; /* the driver adds this to each block's */
-    size_t needed = (size_t)blocks * (shared_bytes + RESERVED_BYTES);
+    size_t needed = (size_t)blocks * (shared_bytes + RESERVED_SHARED_BYTES);
     return (int)usw_min(usw_div_ceil(100 * needed, cuda_shared_bytes_per_block(call)), 100);
 }

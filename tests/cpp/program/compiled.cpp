@@ -346,7 +346,7 @@ static void refusals()
         CHECK(strstr(refusal.what(), "must come from usw_cuda"));
     }
 
-    usw_compiled stale = {"0.0.1", nullptr, nullptr, nullptr, false};
+    usw_compiled stale = {"0.0.1", nullptr, nullptr, false};
     usw_operator op = {"stale", {"", 4, 4}, "", nullptr, nullptr, &stale};
     usw_scan_args args{};
     args.custom = &op;

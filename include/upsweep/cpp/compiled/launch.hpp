@@ -69,7 +69,7 @@ usw_status with_kernel(const target &on, const Stages &stages, Steps steps)
         given.args = *static_cast<const typename Kernel::arguments *>(arguments);
         return &given;
     };
-    compiled_kernel compiled = {{USW_VERSION, kernel, complete, nullptr, false}, {{}, stages}};
+    compiled_kernel compiled = {{USW_VERSION, kernel, complete, false}, {{}, stages}};
     return steps(static_cast<usw_compiled *>(&compiled));
 }
 

@@ -8,8 +8,8 @@
  *   reads_items                   false if `way` reads other arrays instead
  *   measures                      whether it uses `previous`, and `other` as the last of those
  *   way(row)                      0 to reject a row, 1 to keep it, or 2 for the second way
- *   fetch(row, previous)          reads what will be written; `previous` is the kept index before
- * it write(way, place, fetched)    `place` counts the earlier items that went the same way
+ *   fetch(row, previous)          reads what will be written; `previous` is the last kept index
+ *   write(way, place, fetched)    `place` counts the earlier items that went the same way
  *   conclude(row, kept, other)    gets the last row; with three ways, `other` is the second count
  *   prefetch(first, count, fetch) */
 #ifndef UPSWEEP_CPP_COMPILED_SELECT_HPP
