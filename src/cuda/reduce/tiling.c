@@ -171,7 +171,7 @@ void choose_dealing(const scan_job *job, int item, int sms, reduce_args *args)
     if (sharers && count <= REDUCE_FEW_SEGMENTS) {
         args->without_sharers = deal_segments(count, owners, 0);
         owners = usw_min(owners, sms);
-        sharers = usw_max(usw_min(sharers, wave - sms), args->without_sharers.owners - owners);
+        sharers = usw_max(sharers, args->without_sharers.owners - owners);
     }
     args->dealing = deal_segments(count, owners, sharers);
 }
