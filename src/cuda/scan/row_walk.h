@@ -47,12 +47,17 @@ DEVICE pack unpacked(const scan_args *args, walked_row row, vector16 vector)
     return read_pack(args, (const stored *)(const void *)&vector, row.reverse);
 }
 
-/* The compiler would split a plain store of a mirrored vector, which is three times as slow. */
-DEVICE void store_pack(const scan_args *args, walked_row row, void *array, int nth, pack values)
+DEVICE vector16 packed(const scan_args *args, walked_row row, pack values)
 {
-    stored *at = (stored *)array + index_of_vector(row, nth);
     vector16 vector;
     write_pack(args, (stored *)(void *)&vector, row.reverse, values);
+    return vector;
+}
+
+/* The compiler would split a plain store of a mirrored vector, which is three times as slow. */
+DEVICE void store_vector(walked_row row, void *array, int nth, vector16 vector)
+{
+    stored *at = (stored *)array + index_of_vector(row, nth);
     if (nth < row.vectors && row.is_aligned) {
         store_streaming((vector16 *)(void *)at, vector);
     } else if (nth < row.vectors) {
@@ -60,6 +65,12 @@ DEVICE void store_pack(const scan_args *args, walked_row row, void *array, int n
         memcpy(each, &vector, sizeof vector);
         UNROLL for (int i = 0; i < PACK_VALUES; i++) at[i] = each[i];
     }
+}
+
+/* A run's vectors share sectors of memory, so their stores follow each other at once. */
+DEVICE void store_run(walked_row row, void *array, int nth, const vector16 *run)
+{
+    UNROLL for (int i = 0; i < RUN_VECTORS; i++) store_vector(row, array, nth + i, run[i]);
 }
 
 DEVICE row_run load_run(const scan_args *args, walked_row row, int nth, vector16 shared_decay)
@@ -192,18 +203,22 @@ DEVICE void walk_row(const scan_args *args, bool reverse, bool is_aligned)
         before.lanes = carry_of(
             scan_team(at.sum.value, &state, threads, (item *)shared_memory() + buffer), true);
         at = cursor_after(args, before, 0, args->exclusive);
+        vector16 scanned[RUN_VECTORS], products[RUN_VECTORS];
         UNROLL for (int i = 0; i < RUN_VECTORS; i++)
         {
             pack results = pass_over_vector(args, row, &run, i, &at);
             bool is_last = nth + i + 1 == row.vectors;
-            if (!IS_ADJOINT || args->out)
-                store_pack(args, row, args->out, nth + i, results);
+            scanned[i] = packed(args, row, results);
             if (IS_ADJOINT)
-                store_pack(args, row, args->adjoint.decay_out, nth + i,
-                           times_states(args, row, results, &states, i, is_last, start));
+                products[i] =
+                    packed(args, row, times_states(args, row, results, &states, i, is_last, start));
             if (is_last && has_totals(args))
                 ((stored *)args->totals)[row_index] = (stored)at.previous;
         }
+        if (!IS_ADJOINT || args->out)
+            store_run(row, args->out, nth, scanned);
+        if (IS_ADJOINT)
+            store_run(row, args->adjoint.decay_out, nth, products);
     }
 }
 

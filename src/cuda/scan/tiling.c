@@ -189,15 +189,19 @@ static bool is_walked_by_rows(const scan_job *job)
            row_bytes % VECTOR_BYTES == 0 && row_bytes >= SCAN_ROW_RUN_VECTORS * VECTOR_BYTES;
 }
 
-/* Warps that share a row wait for each other, which only a row of several steps repays. */
+/* A larger team takes longer to scan its totals, and warps that share a row wait for each other.
+ * Only a row of several steps, whose loads overlap that, repays it. */
+static int least_steps_for(int threads)
+{
+    return threads > 32 ? 4 : threads == 32 ? 2 : 1;
+}
+
 int row_team_threads(const scan_job *job)
 {
-    enum { LEAST_SHARED_STEPS = 4 };
     int64_t runs =
         job->segments.length * (int64_t)job->in_bytes / (SCAN_ROW_RUN_VECTORS * VECTOR_BYTES);
     int threads = 1;
-    while (threads < SCAN_ROW_THREADS &&
-           2 * threads * (threads < 32 ? 1 : LEAST_SHARED_STEPS) <= runs)
+    while (threads < SCAN_ROW_THREADS && 2 * threads * least_steps_for(2 * threads) <= runs)
         threads *= 2;
     return threads;
 }
