@@ -11,32 +11,55 @@ DEVICE bool has_passed(const segment_source *source, int64_t offsets, int64_t ro
     return offsets <= source->count + 1 && read_offset(source, offsets - 1) <= row;
 }
 
-/* How many offsets are at most `row`, if `passed` are known to be. `step` is a power of two near
- * the number of the others. Bad offsets give a wrong answer, but one that is in range. */
-DEVICE int64_t count_passed(const segment_source *source, int64_t passed, int64_t step, int64_t row)
+/* How many offsets are at most `row`. Each thread of the block tries one place in each round. Bad
+ * offsets give a wrong answer, but one that is in range. */
+DEVICE int64_t count_passed(const segment_source *source, int64_t row)
 {
-    for (; has_passed(source, passed + step, row); step *= 2)
-        passed += step;
-    for (step >>= 1; step > 0; step >>= 1)
-        passed += has_passed(source, passed + step, row) ? step : 0;
+    int64_t passed = 0;
+    NO_UNROLL for (int64_t open = source->count + 1; open > 0;)
+    {
+        int64_t step = usw_div_ceil(open, (int64_t)LAYOUT_THREADS);
+        passed +=
+            step * sync_block_count(has_passed(source, passed + (thread_index() + 1) * step, row));
+        open = step - 1;
+    }
     return passed;
 }
 
-/* A row that is in no segment gets -1. */
+/* The same by one thread, which knows that the answer lies from `least` to `most`. */
+DEVICE int64_t count_passed_within(const segment_source *source, int64_t least, int64_t most,
+                                   int64_t row)
+{
+    while (least < most) {
+        int64_t middle = most - ((most - least) >> 1);
+        if (has_passed(source, middle, row))
+            least = middle;
+        else
+            most = middle - 1;
+    }
+    return least;
+}
+
+/* A row that is in no segment gets -1. Each row at which the count of passed offsets rises is first
+ * marked with the new count, and a thread then carries those along its run. */
 DEVICE void list_owners(const segment_source *source, int64_t first_row, int rows, int64_t *owners)
 {
-    int run = usw_div_ceil(rows, (int)LAYOUT_THREADS) | 1,
-        end = usw_min((thread_index() + 1) * run, rows);
-    int64_t passed = 0, step = (int64_t)2 << (63 - leading_zeros64((uint64_t)source->count + 1));
-    int valid_until = 0;
-    NO_UNROLL for (int row = thread_index() * run; row < end; row++)
+    const int run = usw_div_ceil(rows, (int)LAYOUT_THREADS) | 1, begin = thread_index() * run,
+              end = usw_min(begin + run, rows);
+    NO_UNROLL for (int row = begin; row < end; row++) owners[row] = 0;
+    const int64_t least = count_passed(source, first_row),
+                  most = count_passed(source, first_row + rows - 1);
+    NO_UNROLL for (int64_t at = least + thread_index(); at < most; at += LAYOUT_THREADS)
     {
-        if (row >= valid_until) {
-            passed = count_passed(source, passed, step, first_row + row);
-            int64_t next = passed > source->count ? INT64_MAX : read_offset(source, passed);
-            valid_until = (int)(usw_min(usw_max(next, first_row), first_row + rows) - first_row);
-            step = 1;
-        }
+        int64_t row = read_offset(source, at);
+        if (row >= first_row && row < first_row + rows && !has_passed(source, at + 2, row))
+            owners[row - first_row] = at + 1;
+    }
+    int64_t passed = count_passed_within(source, least, most, first_row + begin);
+    sync_block();
+    NO_UNROLL for (int row = begin; row < end; row++)
+    {
+        passed = usw_max(passed, owners[row]);
         owners[row] = passed > source->count ? -1 : passed - 1;
     }
 }
