@@ -9,7 +9,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
                tr -d . | grep -Ex '[89][0-9]|[0-9]{3}' | head -n 1)
 CONFIGURE = cmake -S . -B $(BUILD) -DUPSWEEP_CUDA_ARCHITECTURES=$(or $(GPU),90) \
-                  -DUPSWEEP_CUB_TESTS=$(if $(GPU),ON,OFF)
+                  -DUPSWEEP_CUB_TESTS=$(if $(GPU),ON,OFF) -DUPSWEEP_KERNELS=.
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
@@ -20,8 +20,10 @@ export FILTER CSV MATRIX
 .PHONY: demo test bench fuzz coverage clean
 .NOTPARALLEL:
 
+# The demo builds only the kernels that its example runs, which saves most of the time.
+DEMO_KERNELS = ^(clear|segments|compact|sort/plan)|^sort.*=32( TILES=[A-Z]*)?$$|^reduce.*F64.*SUM.*=0
 demo:
-	$(CONFIGURE) -DUPSWEEP_TESTS=OFF $(CMAKE_FLAGS)
+	$(CONFIGURE) -DUPSWEEP_TESTS=OFF '-DUPSWEEP_KERNELS=$(DEMO_KERNELS)' $(CMAKE_FLAGS)
 	$(COMPILE) --target csr
 	$(BUILD)/bin/csr
 
