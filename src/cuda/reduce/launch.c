@@ -308,13 +308,16 @@ static usw_status load_reduction(cuda_call *call, const void *request)
     return cuda_load(call, &kernel.recipe);
 }
 
-/* A warp's loads must be neighbours. */
+/* A warp's loads must be neighbours. Short columns need not be enough to fill the GPU. */
 static bool is_walked(const scan_job *job)
 {
+    enum { LEAST_CHAINS_PER_ROW = REDUCE_WALK_COLUMNS / 128 };
     const usw_segments *segments = &job->segments;
+    int64_t least =
+        usw_min(usw_max(segments->length, 1) * LEAST_CHAINS_PER_ROW, REDUCE_WALK_COLUMNS);
     return is_common(job) && !is_listed(segments) && !job->map && !job->live.at &&
            segments->length <= REDUCE_WALK_ROWS && job->columns >= 32 &&
-           segments->count * job->columns >= REDUCE_WALK_COLUMNS;
+           segments->count * job->columns >= least;
 }
 
 static usw_status launch_walk(cuda_call *call, const scan_job *job, const reduce_args *args)

@@ -1,6 +1,6 @@
 /* A sequential scan in each thread. Where segments and columns are so many that they alone fill the
- * GPU, a thread walks down each column of each segment, straight from and to global memory. The
- * lanes of a warp have neighbouring columns, so their accesses coalesce.
+ * GPU, or the columns are short, a thread walks down each column of each segment, straight from and
+ * to global memory. The lanes of a warp have neighbouring columns, so their accesses coalesce.
  *
  * The invariant: the operations and their order are a serial loop's, however many columns a thread
  * takes. Only a long sum of floats is grouped otherwise, by count_rows. */

@@ -194,11 +194,13 @@ static usw_status enqueue_walk(cuda_call *call, const scan_job *job, kernel_reci
                                scan_args *args)
 {
     kernel->entry = "walk_columns";
-    args->walks_per_thread =
-        args->walks_packs ? 1
-                          : (int)usw_div_ceil(SCAN_WALK_BATCH, usw_max(job->segments.length, 1));
+    /* A thread takes several short columns only if enough threads are left. */
+    int64_t chains = job->segments.count * job->columns;
+    int64_t walks = usw_min(usw_div_ceil(SCAN_WALK_BATCH, usw_max(job->segments.length, 1)),
+                            usw_div_ceil(chains, 2 * SCAN_WALK_COLUMNS));
+    args->walks_per_thread = args->walks_packs ? 1 : (int)walks;
     int columns = args->walks_packs ? WALK_PACK(job->state_bytes) : args->walks_per_thread;
-    int64_t blocks = usw_div_ceil(job->segments.count * job->columns, columns * SCAN_THREADS);
+    int64_t blocks = usw_div_ceil(chains, columns * SCAN_THREADS);
     return cuda_launch(call, kernel, (launch_shape){blocks, SCAN_THREADS, 0}, args);
 }
 

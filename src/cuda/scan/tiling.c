@@ -143,15 +143,24 @@ static bool writes_items(const scan_job *job)
     return job->out || job->stage == STAGE_ADJOINT;
 }
 
-/* A warp's loads must be neighbours. */
+/* A thread is through a few rows before a block would have staged them. A warp's loads lie further
+ * apart in narrow rows, so those must be fewer. */
+static bool has_short_columns(const scan_job *job)
+{
+    int most_rows = SCAN_SHORT_COLUMN_ROWS / (job->columns < SCAN_NARROW_COLUMNS ? 4 : 1);
+    return job->n > 0 && job->columns > 1 && job->segments.length <= most_rows;
+}
+
+/* In long columns a warp's loads must be neighbours, and the threads must fill the GPU. */
 static bool is_walked(const scan_job *job)
 {
     const usw_segments *segments = &job->segments;
     if (job->stage == STAGE_ADJOINT || !needs_no_conversion(job, job->out_type) ||
         (has_decay_plane(job) && !needs_no_conversion(job, job->decay_type)))
         return false;
-    return segments->cut != USW_BY_OFFSETS && segments->length <= INT32_MAX && job->columns >= 32 &&
-           segments->count * job->columns >= SCAN_WALK_COLUMNS;
+    bool fills_gpu = job->columns >= 32 && segments->count * job->columns >= SCAN_WALK_COLUMNS;
+    return segments->cut != USW_BY_OFFSETS && segments->length <= INT32_MAX &&
+           (fills_gpu || has_short_columns(job));
 }
 
 /* The operator must be quick, and the rows whole vectors of types that the walk takes as they are.

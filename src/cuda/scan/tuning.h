@@ -18,6 +18,7 @@ enum {
     SCAN_CROWDED = 1,
     SCAN_FEW_OFFSETS = 600,
     SCAN_WALK_COLUMNS = 256,
+    SCAN_SHORT_COLUMN_ROWS = 8,
     SCAN_SERIAL_ROWS = 32,
     SCAN_WALK_ROWS = 12,
     SCAN_BUFFERED_CHAINS = 96,
@@ -52,6 +53,8 @@ enum {
     SCAN_FEW_OFFSETS = 8192,
     /* This many columns, over all segments, keep the memory busy with a thread each. */
     SCAN_WALK_COLUMNS = 1 << 16,
+    /* Up to this many rows, a thread for each column is quicker however few there are. */
+    SCAN_SHORT_COLUMN_ROWS = 48,
     /* Adding more rows than this one by one would cost a float sum its accuracy. A power of two. */
     SCAN_SERIAL_ROWS = 1024,
     /* This many rows keep the memory busy with a block each. */
@@ -88,6 +91,8 @@ enum {
     SCAN_KEY_BATCH = 5,
     SCAN_ADJOINT_BATCH = 14,
     SCAN_WALK_BATCH = 8,
+    /* Fewer columns than this leave most of a sector to other rows. */
+    SCAN_NARROW_COLUMNS = 8,
     /* A strip of 16-bit values is then a whole cache line wide. */
     SCAN_BUFFERED_COLUMNS = 64,
     SCAN_ROW_THREADS = SCAN_THREADS,
