@@ -149,19 +149,18 @@ DEVICE uint32_t mark_range(const segment_args *args, int64_t range, uint32_t *ne
         return 0;
     }
     const segment_map *map = &args->map;
-    mark_item(map->last_bits, end - 1);
-    if (mark_item(map->first_bits, begin))
-        note_bad(args, FAULT_OVERLAP, begin);
-
     int64_t first = begin / map->window_items + 1;
     int64_t last = (end - 1) / map->window_items;
-    if (first > last)
-        return 0;
+    /* No result is tested until all three are on their way, so they make one trip to memory. */
+    uint64_t rival =
+        first <= last ? atomic_swap64(&map->entering_range[first], (uint64_t)range + 1) : 0;
+    mark_item(map->last_bits, end - 1);
+    bool shares_begin = mark_item(map->first_bits, begin);
+    if (shares_begin || rival)
+        note_bad(args, FAULT_OVERLAP, shares_begin ? begin : first * map->window_items);
     /* Stopping here keeps many copies of one long range from costing their sum. */
-    if (atomic_swap64(&map->entering_range[first], (uint64_t)range + 1)) {
-        note_bad(args, FAULT_OVERLAP, first * map->window_items);
+    if (first > last || rival)
         return 0;
-    }
     *next = (uint32_t)first + 1;
     return (uint32_t)(last - first);
 }
