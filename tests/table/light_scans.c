@@ -27,7 +27,8 @@ static scan_case draw_case(uint64_t *random, usw_cut cut, int size_class, algebr
     with->callers_scratch = random_below(random, 2);
     with->replayed = !random_below(random, 4);
     each.exclusive = random_below(random, 2);
-    each.starts = (starts)random_below(random, 2);
+    each.starts = (starts)random_below(random, INITS + 1);
+    each.totals = random_below(random, 2) ? NO_TOTALS : (totals)(TOTALS + random_below(random, 3));
     return each;
 }
 

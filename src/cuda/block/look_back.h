@@ -107,10 +107,15 @@ DEVICE void write_state(uint64_t *at, uint32_t tag, carry total)
     }
 }
 
+DEVICE bool ends_group(int turn)
+{
+    return (unsigned)turn % GROUP_TILES == GROUP_TILES - 1;
+}
+
 DEVICE void publish_group(const chain *links, carry total)
 {
     unsigned turn = (unsigned)links->turn;
-    if (links->has_readers && turn % GROUP_TILES == GROUP_TILES - 1)
+    if (links->has_readers && ends_group(links->turn))
         write_state(links->groups + (size_t)(turn / GROUP_TILES) * links->stride, links->tag,
                     total);
 }

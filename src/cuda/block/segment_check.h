@@ -18,9 +18,14 @@ enum { CHECKED_AT_ONCE = 4, BOUND_BYTES_AT_ONCE = 32, CROWDED_OFFSETS = 8 };
 
 /* In shared memory. */
 typedef struct {
-    uint32_t first_bad;  /* UINT32_MAX if all is good; exact only in check_missing_shares */
-    uint32_t begin, end; /* the first and the last offset */
+    uint32_t first_bad; /* UINT32_MAX if all is good; exact only in check_missing_shares */
 } segment_findings;
+
+/* What a block learns of the offsets. */
+typedef struct {
+    bool good;           /* its own share is */
+    uint32_t begin, end; /* the first and the last offset */
+} offset_summary;
 
 /* A thread's part of a list of segments, of which the block's threads take one each in turn. */
 typedef struct {
@@ -41,7 +46,7 @@ typedef struct {
     uint32_t share_offsets; /* how many offsets make a share */
     range_marks marked;
     own_segments first_reads; /* these two are set by plan_check */
-    const char *sample;
+    uint32_t sample;
 } segment_check;
 
 DEVICE void open_findings(segment_findings *findings)
@@ -101,9 +106,7 @@ DEVICE void plan_check(segment_check *check, bool by_ranges)
     uint32_t from = by_ranges ? 0 : usw_max(start_of_share(check, share), 1U) - 1;
     check->first_reads = own_part(check, by_ranges, from,
                                   by_ranges ? check->count : start_of_share(check, share + 1) - 1);
-    uint64_t sample = usw_min((uint32_t)thread_index() * sample_spacing(check), check->count);
-    check->sample = pinned_pointer((const char *)check->source->begins +
-                                   sample * (uint64_t)bytes_of_bound(check->source));
+    check->sample = usw_min((uint32_t)thread_index() * sample_spacing(check), check->count);
 }
 
 DEVICE void mark_head(const head_flags *flags, uint32_t index)
@@ -176,38 +179,41 @@ DEVICE bool take_segments(const segment_check *check, own_segments part, bool by
                                               : take_batches(check, part, by_ranges, 8);
 }
 
-/* Each thread reads one of some evenly spaced offsets, the first and the last among them. Where the
- * blocks share the check, those tell a block which stretch of the offsets holds its tile's. The
- * first `live_items` of the tile count. */
-DEVICE void mark_checked_offsets(const segment_check *check, int live_items)
+/* Marks the heads of a tile whose offsets need not be those of its share. Each thread has one of
+ * some evenly spaced offsets, and those tell the block which stretch holds its tile's. */
+DEVICE void mark_near_offsets(const segment_check *check, uint32_t sample, int live_items)
 {
-    const segment_source *source = check->source;
-    segment_findings *findings = check->findings;
-    uint32_t high = 0, sample = read_low_word(source, check->sample, 0, &high);
-    bool good = take_segments(check, check->first_reads, false);
-    if (!good | (high != 0) | (sample > (uint32_t)source->n))
-        atomic_min(&findings->first_bad, 0);
-    if (thread_index() == 0)
-        findings->begin = sample;
-    if (thread_index() == check->threads - 1)
-        findings->end = sample;
-    if (!check->approved.shares)
-        return;
     uint32_t first_item = (uint32_t)check->flags.first_item;
     uint32_t before_begin = (uint32_t)sync_block_count(sample < first_item);
     uint32_t before_end =
         (uint32_t)sync_block_count(sample < first_item + (uint32_t)check->flags.items);
-    if (thread_index() == check->threads - 1 && findings->first_bad == UINT32_MAX)
-        approve(&check->approved, check->tile);
     uint32_t from = usw_min((usw_max(before_begin, 1U) - 1) * sample_spacing(check), check->count);
     uint32_t last = usw_min(before_end * sample_spacing(check), check->count);
     if (last - from <= CROWDED_OFFSETS * (uint32_t)check->flags.items) {
         take_segments(check, own_part(check, false, from, last), false);
     } else {
         item_extent items = {first_item, first_item + live_items};
-        mark_by_search(&check->flags, source, from, last, items,
+        mark_by_search(&check->flags, check->source, from, last, items,
                        make_team(thread_index(), check->threads));
     }
+}
+
+/* The first `live_items` of the tile count. Ends with a barrier. */
+DEVICE offset_summary mark_checked_offsets(const segment_check *check, int live_items)
+{
+    const segment_source *source = check->source;
+    bool is_shared = check->approved.shares != 0;
+    uint32_t high = 0;
+    uint32_t sample = is_shared ? read_low_word(source, source->begins, check->sample, &high) : 0;
+    offset_summary found = {true, read_low_word(source, source->begins, 0, &high),
+                            read_low_word(source, source->begins, check->count, &high)};
+    bool good = take_segments(check, check->first_reads, false);
+    if (is_shared)
+        mark_near_offsets(check, sample, live_items);
+    found.good = !sync_block_any(!good | (high != 0) | (found.end > (uint32_t)source->n));
+    if (is_shared && found.good && thread_index() == 0)
+        approve(&check->approved, check->tile);
+    return found;
 }
 
 /* What take_range does for the block's own tile, for any tile, and naming each fault. */
@@ -254,14 +260,21 @@ DEVICE void copy_marks(const segment_check *check, int tile, uint32_t *heads)
         atomic_min(&check->findings->first_bad, bad);
 }
 
-/* One warp finds the overlaps in a tile, and sets the bits of `inside` unless that is NULL. */
+/* Finds the overlaps in a tile, and sets the bits of `inside` unless that is NULL. Each warp counts
+ * the edges before its own words itself, which spares a barrier. */
 DEVICE void find_overlaps(const segment_check *check, int tile, uint32_t *inside)
 {
-    int words = flag_words(check->flags.items), edges = 0;
-    NO_UNROLL for (int word = lane_index(); word - lane_index() < words; word += WARP)
+    int words = flag_words(check->flags.items), counted = lane_index();
+    uint32_t earlier = 0;
+    NO_UNROLL for (int word = thread_index(); word - lane_index() < words; word += check->threads)
     {
         uint32_t firsts = word < words ? check->firsts[word] : 0;
-        uint32_t covered = inside_ranges(firsts, word < words ? check->lasts[word] : 0, &edges);
+        uint32_t lasts = word < words ? check->lasts[word] : 0;
+        UNROLL_BY(4)
+        for (; counted < word; counted += WARP)
+            earlier ^= check->firsts[counted] ^ check->lasts[counted];
+        int edges = count_bits(warp_ballot(count_bits(earlier) & 1));
+        uint32_t covered = inside_ranges(firsts, lasts, &edges);
         if (firsts & ~covered)
             atomic_min(&check->findings->first_bad,
                        OVERLAP_POSITION + (uint32_t)(tile * check->flags.items + 32 * word +
@@ -271,20 +284,21 @@ DEVICE void find_overlaps(const segment_check *check, int tile, uint32_t *inside
     }
 }
 
-/* `inside` gets a bit for each item of the tile that lies in a range. */
-DEVICE void mark_checked_ranges(const segment_check *check, uint32_t *inside)
+/* `inside` gets a bit for each item of the tile that lies in a range. Ends with a barrier, and
+ * returns whether the block's share is good. */
+DEVICE bool mark_checked_ranges(const segment_check *check, uint32_t *inside)
 {
     if (check->marked.firsts)
         copy_marks(check, check->tile, check->flags.words);
     else if (!take_segments(check, check->first_reads, true))
         atomic_min(&check->findings->first_bad, 0);
     sync_block();
-    if (warp_index() != check->threads / WARP - 1)
-        return;
     find_overlaps(check, check->tile, inside);
-    sync_warp();
-    if (lane_index() == 0 && check->approved.shares && check->findings->first_bad == UINT32_MAX)
+    sync_block();
+    bool good = check->findings->first_bad == UINT32_MAX;
+    if (check->approved.shares && good && thread_index() == 0)
         approve(&check->approved, check->tile);
+    return good;
 }
 
 DEVICE void find_bad_offset(const segment_check *check, int share)
@@ -325,7 +339,7 @@ DEVICE fault check_missing_shares(const segment_check *check, bool by_ranges)
         else
             find_bad_offset(check, share);
         sync_block();
-        if (by_ranges && warp_index() == 0)
+        if (by_ranges)
             find_overlaps(check, share, NULL);
         sync_block();
         bad = check->findings->first_bad;

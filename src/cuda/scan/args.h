@@ -11,8 +11,9 @@
 /* Depends only on sizes and types, and alone decides how a float result is rounded. */
 typedef struct {
     int rows, width; /* of a tile */
-    int run;         /* consecutive rows that one thread scans */
-    int runs;        /* in each column of a tile */
+    int stride; /* rows from one band to the next; any that a tile has beyond them are unused */
+    int run;    /* consecutive rows that one thread scans */
+    int runs;   /* in each column of a tile */
     int64_t bands, strips;
     bool chained;  /* a segment may go on from one band into the next */
     bool walked;   /* there is no look-back: a thread walks down each column of each segment */

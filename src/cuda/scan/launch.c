@@ -28,19 +28,19 @@ static bool replaces_keys(const scan_job *job)
 
 static bool is_light(const scan_job *job, const scan_tiling *tiling)
 {
+    if ((job->inits || job->totals) && job->segments.cut != USW_WHOLE)
+        return false;
     return has_light_kernel(job) && !tiling->by_rows && job->columns == 1 &&
-           tiling->bands <= SCAN_LIGHT_TILES && !job->reverse && !job->inits && !job->totals &&
-           !casts_output(job) && !replaces_keys(job) && !is_compiled(job->custom);
+           tiling->bands <= SCAN_LIGHT_TILES && !job->reverse && !casts_output(job) &&
+           !replaces_keys(job) && !is_compiled(job->custom);
 }
 
 /* How many of the light kernel's tiles are resident together on an idle chip. */
 static int64_t resident_tiles(const cuda_call *call, const scan_job *job, const scan_tiling *tiling)
 {
     scan_shared_layout unused;
-    int64_t by_memory =
-        (int64_t)(cuda_shared_bytes_per_block(call) /
-                  (lay_out_shared(job, tiling, true, &unused) + SCAN_RESERVED_BYTES));
-    return cuda_multiprocessors(call) *
+    int by_memory = cuda_blocks_that_fit(call, lay_out_shared(job, tiling, true, &unused));
+    return (int64_t)cuda_multiprocessors(call) *
            usw_min(by_memory, SCAN_BLOCKS_PER_SM(scan_operand_bytes(job)));
 }
 
@@ -240,7 +240,7 @@ static usw_status enqueue_tiles(cuda_call *call, const scan_job *job, kernel_rec
     if (gathers(job->custom))
         kernel->shared_percent =
             cuda_shared_percent(call, SCAN_BLOCKS_PER_SM(job->state_bytes), shape.shared_bytes);
-    if (job->totals)
+    if (job->totals && !route.light)
         shape.blocks =
             usw_max(shape.blocks, job->segments.count * job->columns / SCAN_TOTALS_PER_BLOCK);
     cuda_scratch scratch = {0};

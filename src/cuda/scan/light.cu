@@ -3,9 +3,9 @@
  * tile reads the totals of all earlier tiles in one trip, and no tile publishes a prefix.
  *
  * A trip to L2 costs as much as a hundred instructions, so this kernel makes few of each, and
- * leaves the rarer options to scan.cu: reverse, columns, inits, totals and casts. Each warp copies
- * its own rows, and the tiles check offsets and ranges among themselves, so that there is one
- * launch.
+ * leaves the rarer options to scan.cu: reverse, columns, casts, and the inits and totals of
+ * segments. Each warp copies its own rows, and the tiles check offsets and ranges among themselves,
+ * so that there is one launch.
  *
  * The invariants: tiles, runs and the order of a float sum are those of scan.cu, so the two kernels
  * give it the same bits; and no tile writes until it knows that every segment is valid.
@@ -18,14 +18,13 @@
  * The definitions are those of scan.cu. */
 #define LIGHT 1
 #define COLUMNS 0
-#define NO_INITS_OR_TOTALS 1
 #ifdef SEGMENT_KIND
 #define HAS_HEADS (SEGMENT_KIND != USW_WHOLE || !HAS_NEUTRAL)
 #endif
 
 #include "cuda/scan/light/segments.h"
-#include "cuda/scan/tile/runs.h"
 #include "cuda/scan/tile/sign_off.h"
+#include "cuda/scan/tile/totals.h"
 
 enum { WARPS = SCAN_THREADS / WARP };
 
@@ -46,10 +45,10 @@ DEVICE scan_tile open_tile(const scan_args *args)
     sync_block();
     scan_tile tile;
     tile.band = tile.turn = (int)tile_notes()->ticket.number;
-    tile.first_row = pinned((uint32_t)(tile.band * args->tiling.rows));
+    tile.first_row = pinned((uint32_t)(tile.band * args->tiling.stride));
     tile.first_column = tile.from = 0;
     tile.to = (int)pinned(
-        (uint32_t)usw_min((int)args->segments.n - (int)tile.first_row, args->tiling.rows));
+        (uint32_t)usw_min((int)args->segments.n - (int)tile.first_row, args->tiling.stride));
     tile.columns = 1;
     tile.extent.begin = 0;
     tile.extent.end = args->segments.n;
@@ -67,8 +66,8 @@ DEVICE scan_run own_run(const scan_args *args, const scan_tile *tile)
     run.column = 0;
     run.from = thread_index() * args->tiling.run;
     run.to = run.from + args->tiling.run;
-    run.init = hold(args, uniform_init(args));
     run.opens = tile->band == 0 && thread_index() == 0;
+    run.init = init_of_run(args, 0, run.opens, run.from < tile->to);
     bool is_partial = is_by_ranges(args) || run.from < tile->from || run.to > tile->to;
     run.kind = !HAS_NEUTRAL && is_partial ? RUN_WITH_CARE : RUN_WITH_HEADS;
     return run;
@@ -123,9 +122,9 @@ DEVICE bool scan_light_tile(const scan_args *args, scan_tile *tile, const chain 
         await_copies();
         return false;
     }
+    scan_run run = own_run(args, tile);
     finish_copying(args, tile);
 
-    scan_run run = own_run(args, tile);
     run_prefix before = prefix_in_tile(args, links, fold_run(args, tile, &run));
     plane_copy output = plan_output(args, tile, rows);
     uint32_t peeked =
@@ -135,11 +134,19 @@ DEVICE bool scan_light_tile(const scan_args *args, scan_tile *tile, const chain 
             look_back_at_once(lane_items(args), links, WARPS, block_carries(args) + WARPS);
     if (!awaits_check_first() && !may_write(args, &check, good, peeked))
         return false;
-    cursor at = cursor_after(args, before, run.init, args->exclusive);
+    bool takes_totals = gives_totals(args, tile);
+    cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
+    held entering = at.previous;
     at.accumulator = open_stage(args, tile);
     pass_over_run(args, tile, &run, &at);
+    if (takes_totals) {
+        sync_block();
+        give_totals(args, tile, &run, entering);
+    }
     copy_out(args, tile, rows, output);
     close_stage(args, tile, &at.accumulator);
+    if (has_totals(args))
+        total_empty_segments(args, tile->extent.end);
     return true;
 }
 

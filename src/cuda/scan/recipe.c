@@ -167,8 +167,7 @@ void choose_scan_kernel(const scan_job *job, bool light, scan_kernel *kernel)
     if (job->stage == STAGE_ADJOINT)
         define(kernel, "ADJOINT=1");
     define_map(kernel, job->map);
-    if (!light && has_user_code(job) && job->segments.cut != USW_BY_KEYS && !job->inits &&
-        !job->totals)
+    if (has_user_code(job) && job->segments.cut != USW_BY_KEYS && !job->inits && !job->totals)
         define(kernel, "NO_INITS_OR_TOTALS=1");
     define_equality(kernel, job->segments.equality);
     if (!light && !has_user_code(job) && !is_common(job))

@@ -23,30 +23,23 @@
 #include "cuda/scan/tile/prefix.h"
 #include "cuda/scan/tile/sign_off.h"
 #include "cuda/scan/tile/store.h"
+#include "cuda/scan/tile/totals.h"
 
 DEVICE void scan_in_shared_memory(const scan_args *args, const scan_tile *tile, scan_run run)
 {
-    run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run));
-    int64_t last_row = args->reverse ? tile->extent.begin : tile->extent.end - 1;
-    bool takes_totals =
-        has_totals(args) &&
-        (!is_whole(args) || (uint64_t)(last_row - tile->first_row) < (uint64_t)tile->to) &&
-        !IS_ADJOINT;
+    bool takes_totals = gives_totals(args, tile);
+    bool has_results = STORES || IS_ADJOINT || args->out || takes_totals || STAGE_CONCLUDES;
+    run_prefix before = prefix_of_run(args, tile, fold_run(args, tile, &run), has_results);
+    if (!has_results)
+        return;
     cursor at = cursor_after(args, before, run.init, args->exclusive && !takes_totals);
     held entering = at.previous;
     at.accumulator = open_stage(args, tile);
-    if (STORES || IS_ADJOINT || args->out || takes_totals || STAGE_CONCLUDES)
-        pass_over_run(args, tile, &run, &at);
+    pass_over_run(args, tile, &run, &at);
     close_stage(args, tile, &at.accumulator);
     sync_for_copy();
-    if (!takes_totals)
-        return;
-    visit_segments(args, tile, true);
-    if (args->exclusive && args->out) {
-        sync_block();
-        shift_run(args, tile, &run, entering);
+    if (takes_totals && give_totals(args, tile, &run, entering))
         sync_for_copy();
-    }
 }
 
 DEVICE void scan_one_tile(const scan_args *args, const scan_tile *tile)

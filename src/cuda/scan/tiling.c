@@ -74,12 +74,37 @@ static int64_t tiles_wanted(const scan_job *job, int64_t rows)
     return fewest <= SCAN_LIGHT_TILES ? SCAN_LIGHT_TILES : usw_max(fewest, SCAN_SPREAD_TILES);
 }
 
+static scan_tiling tile_of_runs(int run)
+{
+    return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
+}
+
+/* Tiles that hold whole segments need no look-back, which in a small call is worth some idle
+ * threads and slightly longer runs. Bands must still start at whole vectors. */
+static scan_tiling fit_to_segments(const scan_job *job, scan_tiling plain)
+{
+    int pack = pack_values(job);
+    int most_run = usw_min(plain.run + SCAN_FITTED_PACKS * pack, pack * most_packs_in_run(job));
+    int64_t unit = usw_min(job->segments.length, (int64_t)SCAN_THREADS * most_run + 1);
+    while (unit % pack)
+        unit *= 2;
+    for (int run = plain.run; run <= most_run; run += 2 * pack) {
+        scan_tiling fitted = tile_of_runs(run);
+        fitted.stride = (int)usw_round_down(fitted.rows, unit);
+        if ((int64_t)fitted.stride * SCAN_LIGHT_TILES >= job->n)
+            return fitted;
+    }
+    return plain;
+}
+
 static scan_tiling tile_one_column(const scan_job *job, int64_t rows)
 {
     int pack = pack_values(job);
-    int run = pack * odd_share(rows, tiles_wanted(job, rows) * SCAN_THREADS * pack,
-                               most_packs_in_run(job));
-    return (scan_tiling){.rows = SCAN_THREADS * run, .width = 1, .run = run, .runs = SCAN_THREADS};
+    scan_tiling plain =
+        tile_of_runs(pack * odd_share(rows, tiles_wanted(job, rows) * SCAN_THREADS * pack,
+                                      most_packs_in_run(job)));
+    bool may_fit = job->segments.cut == USW_BY_ROWS && rows > plain.rows && has_light_kernel(job);
+    return may_fit ? fit_to_segments(job, plain) : plain;
 }
 
 /* The width of the fewest equal strips that are at most `most` wide. */
@@ -235,10 +260,11 @@ scan_tiling choose_tiling(const scan_job *job)
 {
     int64_t rows = job->n;
     scan_tiling tiling = job->columns > 1 ? tile_columns(job, rows) : tile_one_column(job, rows);
-    tiling.bands = usw_max(usw_div_ceil(rows, tiling.rows), 1);
+    tiling.stride = tiling.stride ? tiling.stride : tiling.rows;
+    tiling.bands = usw_max(usw_div_ceil(rows, tiling.stride), 1);
     tiling.strips = usw_div_ceil(job->columns, tiling.width);
-    tiling.chained = tiling.bands > 1 &&
-                     (job->segments.cut != USW_BY_ROWS || tiling.rows % job->segments.length != 0);
+    tiling.chained = tiling.bands > 1 && (job->segments.cut != USW_BY_ROWS ||
+                                          tiling.stride % job->segments.length != 0);
     tiling.buffered = is_buffered(job);
     tiling.walked = tiling.buffered || is_walked(job);
     tiling.by_rows = is_walked_by_rows(job);

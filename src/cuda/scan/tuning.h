@@ -79,8 +79,8 @@ enum {
     /* The light kernel has a warp to read each group of tiles. Runs stay as short as they can be
      * with that many tiles. */
     SCAN_LIGHT_TILES = SCAN_THREADS / 32 * GROUP_TILES,
-    /* The driver adds this to each block's shared memory. */
-    SCAN_RESERVED_BYTES = 1024,
+    /* A look-back takes about as long as this many more vectors in each run. */
+    SCAN_FITTED_PACKS = 4,
     /* Loads that a thread has in flight where it cannot copy asynchronously. */
     SCAN_BATCH = 6,
     SCAN_MAP_BATCH = 13,

@@ -35,7 +35,7 @@ DEVICE segment_check check_of_tile(const scan_args *args, const scan_tile *tile,
                            args->share_offsets,
                            marks_in_map(&args->map),
                            {NULL, NULL, 0},
-                           NULL};
+                           0};
     if (is_listed_kind(args))
         plan_check(&check, is_by_ranges(args));
     return check;
@@ -59,7 +59,7 @@ DEVICE void narrow_tile(const scan_args *args, scan_tile *tile, uint32_t begin, 
 {
     tile->extent.end = usw_min(end, (uint32_t)tile->extent.end);
     tile->extent.begin = usw_min(begin, (uint32_t)tile->extent.end);
-    int first = (int)tile->first_row, rows = args->tiling.rows;
+    int first = (int)tile->first_row, rows = args->tiling.stride;
     tile->from = usw_min(usw_max((int)tile->extent.begin - first, 0), rows);
     tile->to = usw_min(usw_max((int)tile->extent.end - first, 0), rows);
 }
@@ -74,19 +74,13 @@ DEVICE bool narrow_to_live(const scan_args *args, scan_tile *tile)
 }
 
 /* Returns whether the tile's own share of the check is good. */
-DEVICE bool mark_and_check(const scan_args *args, scan_tile *tile, const segment_check *check)
+DEVICE bool mark_and_check_offsets(const scan_args *args, scan_tile *tile,
+                                   const segment_check *check)
 {
-    if (is_by_ranges(args))
-        mark_checked_ranges(check, tile_inside(args));
-    else
-        mark_checked_offsets(check, tile->to);
-    sync_block();
-    const segment_findings *found = check->findings;
-    if (is_by_ranges(args))
-        return found->first_bad == UINT32_MAX;
-    narrow_tile(args, tile, found->begin, found->end);
-    bool covers = found->begin == 0 && found->end == (uint32_t)args->segments.n;
-    return found->first_bad == UINT32_MAX && (covers || !args->segments.covers);
+    offset_summary found = mark_checked_offsets(check, tile->to);
+    narrow_tile(args, tile, found.begin, found.end);
+    bool covers = (found.begin == 0) & (found.end == (uint32_t)args->segments.n);
+    return found.good & (covers | !args->segments.covers);
 }
 
 /* Every form but rows, which need no global memory. Returns false if the tile is in doubt. */
@@ -95,8 +89,10 @@ DEVICE bool find_heads(const scan_args *args, scan_tile *tile, warp_rows rows,
 {
     if (is_by_keys(args))
         ballot_keys(args, tile, rows);
+    else if (is_by_ranges(args))
+        return mark_checked_ranges(check, tile_inside(args));
     else if (is_listed_kind(args))
-        return mark_and_check(args, tile, check);
+        return mark_and_check_offsets(args, tile, check);
     return true;
 }
 

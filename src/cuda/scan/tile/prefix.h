@@ -11,13 +11,14 @@ DEVICE chain chain_of_column(const scan_args *args, const scan_tile *tile, int c
                     tile_notes()->ticket.epoch);
 }
 
-/* One warp calls this, and its first lane leaves two carries at `into`. */
+/* One warp calls this, and its first lane leaves two carries at `into`. A tile that has no use for
+ * them looks back only if it must, to publish its group's total. */
 DEVICE void find_tile_prefix(const scan_args *args, const scan_tile *tile, int column, carry total,
-                             carry *into)
+                             bool is_used, carry *into)
 {
     tile_prefix before = {nothing(), nothing()};
-    if (args->tiling.chained && row_is_inside(args, tile, position_of_row(args, 0)) &&
-        !(tile_heads(args)[0] & 1)) {
+    if (args->tiling.chained && (is_used || ends_group(tile->turn)) &&
+        row_is_inside(args, tile, position_of_row(args, 0)) && !(tile_heads(args)[0] & 1)) {
         chain links = chain_of_column(args, tile, column);
         before = look_back(lane_items(args), &links, total);
     }
@@ -50,7 +51,8 @@ DEVICE void prefetch_ahead(const scan_args *args, const scan_tile *tile, bool is
 
 #if COLUMNS
 /* A thread for each column folds its runs, and then the warps share the columns' look-backs. */
-DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, carry own)
+DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, carry own,
+                                bool is_used)
 {
     int width = tile_width(args), thread = thread_index();
     carry *of_runs = block_carries(args), *of_columns = of_runs + SCAN_THREADS;
@@ -80,7 +82,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
     {
         carry total = of_columns[2 * (size_t)column];
         sync_warp();
-        find_tile_prefix(args, tile, column, total, of_columns + 2 * (size_t)column);
+        find_tile_prefix(args, tile, column, total, is_used, of_columns + 2 * (size_t)column);
     }
     sync_block();
     if (has_run) {
@@ -91,7 +93,8 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
 }
 #else
 /* The warps scan their lanes. Then the first scans the warps, and looks back. */
-DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, carry own)
+DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, carry own,
+                                bool is_used)
 {
     enum { WARPS = SCAN_THREADS / WARP };
     int lane = lane_index();
@@ -109,7 +112,7 @@ DEVICE run_prefix prefix_of_run(const scan_args *args, const scan_tile *tile, ca
         warps = carry_before_lane(warps);
         if (lane < WARPS)
             of_warps[lane] = warps;
-        find_tile_prefix(args, tile, 0, total, of_tile);
+        find_tile_prefix(args, tile, 0, total, is_used, of_tile);
     }
     lanes = carry_before_lane(lanes);
     sync_block();

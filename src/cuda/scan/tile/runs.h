@@ -186,7 +186,7 @@ DEVICE int first_slot(const scan_args *args, const scan_run *run)
 
 DEVICE int slot_step(const scan_args *args)
 {
-    return args->reverse ? -tile_width(args) : tile_width(args);
+    return is_reverse(args) ? -tile_width(args) : tile_width(args);
 }
 
 DEVICE void pass_by_values(const scan_args *args, const scan_tile *tile, const scan_run *run,
@@ -253,7 +253,7 @@ DEVICE void shift_run(const scan_args *args, const scan_tile *tile, const scan_r
     if (COLUMNS)
         pass_by_values(args, tile, run, &at, RUN_WITH_CARE);
     else
-        pass_by_packs(args, run, &at, RUN_WITH_STARTS, args->reverse);
+        pass_by_packs(args, run, &at, RUN_WITH_STARTS, is_reverse(args));
 }
 
 /* Whether any of the words that hold these positions has a head. One warp calls this. */
@@ -265,6 +265,14 @@ DEVICE bool any_heads_near(const scan_args *args, int from, int to)
         heads |= tile_heads(args)[word];
     }
     return warp_ballot(heads != 0) != 0;
+}
+
+/* A whole array's own initial value is read only where it is used, as `totals` may replace it. */
+DEVICE held init_of_run(const scan_args *args, int64_t column, bool has_heads, bool has_rows)
+{
+    if ((has_heads || adds_init_last(args)) && has_inits(args) && !has_starts(args) && has_rows)
+        return hold(args, ((const stored *)args->inits)[column]);
+    return hold(args, uniform_init(args));
 }
 
 DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool has_gaps)
@@ -279,10 +287,7 @@ DEVICE scan_run run_of_thread(const scan_args *args, const scan_tile *tile, bool
                                     (int)warp_read((uint32_t)run.to, WARP - 1));
     if (run.column >= tile->columns)
         run.to = run.from;
-    run.init = hold(args, uniform_init(args));
-    if ((has_heads || adds_init_last(args)) && has_inits(args) && !has_starts(args) &&
-        run.from < run.to)
-        run.init = hold(args, ((const stored *)args->inits)[tile->first_column + run.column]);
+    run.init = init_of_run(args, tile->first_column + run.column, has_heads, run.from < run.to);
 
     bool whole = !has_gaps && tile->to - tile->from == rows;
     if (!HAS_NEUTRAL && !whole)

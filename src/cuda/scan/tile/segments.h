@@ -91,7 +91,7 @@ DEVICE void visit_candidates(const scan_args *args, const scan_tile *tile, candi
                 candidate(args, tile, &near, usw_min(first + i * step, near.count - 1));
             item_extent rows = rows_of_segment(args, segment, tile->extent.end);
             int64_t row =
-                (for_totals == args->reverse ? rows.begin : rows.end - 1) - tile->first_row;
+                (for_totals == is_reverse(args) ? rows.begin : rows.end - 1) - tile->first_row;
             bool here = first + i * step < near.count && rows.begin < rows.end && row >= 0 &&
                         row < tile->to;
             slots[i] = here ? (int)row * width + column : -1;

@@ -59,11 +59,12 @@ DEVICE bool is_whole(const scan_args *args)
 
 DEVICE bool may_have_inits_or_totals(const scan_args *args)
 {
-#ifdef NO_INITS_OR_TOTALS
+#if defined NO_INITS_OR_TOTALS || defined OFFSETS_STAGE
     (void)args;
     return false;
 #else
-    return segment_kind(args) != USW_BY_KEYS && segment_kind(args) != USW_BY_RANGES;
+    return LIGHT ? is_whole(args)
+                 : segment_kind(args) != USW_BY_KEYS && segment_kind(args) != USW_BY_RANGES;
 #endif
 }
 
@@ -97,15 +98,20 @@ DEVICE int tile_width(const scan_args *args)
     return COLUMNS ? args->tiling.width : 1;
 }
 
+DEVICE bool is_reverse(const scan_args *args)
+{
+    return !LIGHT && args->reverse;
+}
+
 /* Also the row at a position. */
 DEVICE int position_of_row(const scan_args *args, int row)
 {
-    return args->reverse ? args->tiling.rows - 1 - row : row;
+    return is_reverse(args) ? args->tiling.rows - 1 - row : row;
 }
 
 DEVICE int clamp_to_tile(const scan_args *args, int64_t row)
 {
-    return (int)usw_min(usw_max(row, 0), args->tiling.rows);
+    return (int)usw_min(usw_max(row, 0), args->tiling.stride);
 }
 
 /* Strips come first, so that neighbours in memory are read at about the same time. */
@@ -115,7 +121,7 @@ DEVICE scan_tile tile_of_ticket(const scan_args *args, uint32_t ticket, item_ext
     scan_tile tile;
     tile.turn = (int)(ticket / strips);
     tile.band = args->reverse ? (int)args->tiling.bands - 1 - tile.turn : tile.turn;
-    tile.first_row = (int64_t)tile.band * args->tiling.rows;
+    tile.first_row = (int64_t)tile.band * args->tiling.stride;
     tile.first_column = (int64_t)(ticket % strips) * tile_width(args);
     tile.from = clamp_to_tile(args, extent.begin - tile.first_row);
     tile.to = clamp_to_tile(args, extent.end - tile.first_row);
