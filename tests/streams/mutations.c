@@ -95,32 +95,33 @@ static void faults_found_by_any_block(void)
 }
 
 /* Every key that is sampled is 0, so the others fall into one bucket, which has to be merged. Each
- * block has a single tile, and so no other reason to have seen what the rest wrote. A range keeps
- * so few keys off the routes for small sorts. */
+ * block has a single tile, and so no other reason to have seen what the rest wrote. Many ranges,
+ * all but the first empty, keep so few keys off the routes for small sorts. */
 static void sort_with_an_overflow(void)
 {
-    enum { TILES = 3, N = TILES * LIGHT_TILE };
+    enum { TILES = 3, N = TILES * LIGHT_TILE, RANGES = FEW_OFFSETS + 1 };
+    static const int32_t bounds[2 * RANGES] = {[RANGES] = N};
     static uint32_t keys[N], sorted[N];
     uint32_t *on_device = device_bytes(sizeof keys);
-    int32_t *range = device_bytes(2 * sizeof *range);
+    int32_t *begins = device_bytes(sizeof bounds);
     for (int i = 0; i < N; i++)
         keys[i] = N - i;
     int bits = sampling_of(TILES, true).sample_bits;
     for (int sample = 0; sample < 1 << bits; sample++)
         keys[sampled_item(seed_of_keys(on_device), 0, N, bits, sample)] = 0;
     copy_bytes(on_device, keys, sizeof keys, NULL);
-    copy_bytes(range, (int32_t[]){0, N}, 2 * sizeof *range, NULL);
-    OK(usw_sort(usw_cuda(NULL),
-                &(usw_sort_args){.keys = on_device,
-                                 .keys_out = on_device,
-                                 .n = N,
-                                 .key_type = USW_U32,
-                                 .segments = usw_by_ranges(range, range + 1, USW_I32, 1)}));
+    copy_bytes(begins, bounds, sizeof bounds, NULL);
+    OK(usw_sort(usw_cuda(NULL), &(usw_sort_args){.keys = on_device,
+                                                 .keys_out = on_device,
+                                                 .n = N,
+                                                 .key_type = USW_U32,
+                                                 .segments = usw_by_ranges(begins, begins + RANGES,
+                                                                           USW_I32, RANGES)}));
     copy_bytes(sorted, on_device, sizeof sorted, NULL);
     for (int from = 0, to = N - 1; from < N; from++)
         CHECK(!keys[from] || sorted[to--] == keys[from]);
     free_device(on_device);
-    free_device(range);
+    free_device(begins);
 }
 
 /* A new kernel's fences are proved once a call here reaches them. */
