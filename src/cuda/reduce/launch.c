@@ -10,11 +10,6 @@
 
 enum { VECTOR_BYTES = 16, SECTOR_WORDS = 4 };
 
-static bool is_extreme(const scan_job *job)
-{
-    return !job->custom && (job->op == USW_MIN || job->op == USW_MAX);
-}
-
 /* The type of the kernel's arithmetic. The rarer operators on integers have only the wider kernel.
  */
 static usw_type number_type(const scan_job *job)

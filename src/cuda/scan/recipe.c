@@ -6,12 +6,6 @@
 
 #include "algebra/operators.h"
 
-/* Every minimum and maximum is a maximum of ordered keys. */
-static bool is_extreme(const scan_job *job)
-{
-    return !job->custom && (job->op == USW_MIN || job->op == USW_MAX);
-}
-
 static bool is_float_product(const scan_job *job)
 {
     return job->op == USW_PRODUCT && type_is_float(job->state_type);

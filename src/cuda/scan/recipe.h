@@ -14,6 +14,12 @@ typedef struct {
     char sizes[MAX_DEFINITIONS][SIZE_DEFINITION_BYTES];
 } scan_kernel;
 
+/* Every minimum and maximum is a maximum of ordered keys. */
+static inline bool is_extreme(const scan_job *job)
+{
+    return !job->custom && (job->op == USW_MIN || job->op == USW_MAX);
+}
+
 /* The steps of a recipe, for any kernel that includes algebra.h or user.h. */
 void open_recipe(scan_kernel *kernel, const char *source, const char *entry);
 void define(scan_kernel *kernel, const char *definition);
