@@ -191,9 +191,10 @@ DEVICE void write_ranks(const compact_args *args, const compact_tile *tile, int6
 DEVICE void conclude(const compact_args *args, int64_t count)
 {
     if (args->ranks.summary) {
-        args->ranks.summary->count = count;
+        rank_summary summary = {{0, 0}, count};
         if (count >= 0)
-            args->ranks.summary->all = tile_notes()->all;
+            summary.all = tile_notes()->all;
+        *args->ranks.summary = summary;
     }
     if (HAS_RULE)
         return;

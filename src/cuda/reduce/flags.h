@@ -21,12 +21,16 @@ DEVICE int64_t rank_of_item(const rank_directory *ranks, const rank_summary *sum
     return entry.rank + count_bits((uint32_t)before) + count_bits((uint32_t)(before >> 32));
 }
 
-/* The flags of 32 items from `index` on, of which those past the extent may be anything. */
-DEVICE uint32_t flags_from_item(const rank_directory *ranks, int64_t index)
+/* The flags of 32 items from `index` on, of which those from `end` on may be anything. Entries that
+ * lie wholly past it were never written. `is_near_end`, a constant, says that one may be met. */
+DEVICE uint32_t flags_from_item(const rank_directory *ranks, int64_t index, bool is_near_end,
+                                int64_t end)
 {
     const rank_entry *entry = ranks->entries + (uint64_t)index / RANK_ITEMS;
     int bit = (int)((uint64_t)index % RANK_ITEMS);
-    return (uint32_t)(entry[0].flags >> bit | entry[1].flags << 1 << (RANK_ITEMS - 1 - bit));
+    uint64_t own = !is_near_end || index < end ? entry[0].flags : 0;
+    uint64_t next = !is_near_end || index - bit + RANK_ITEMS < end ? entry[1].flags : 0;
+    return (uint32_t)(own >> bit | next << 1 << (RANK_ITEMS - 1 - bit));
 }
 
 #endif

@@ -15,7 +15,7 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
     item_extent all; /* no item before it has a flag, and those past it may have any */
-    int64_t count;   /* of the flags, or -1 if the call has a fault and must write nothing */
+    int64_t count;   /* of the flags, or -1, with no items, if the call has a fault */
 } rank_summary;
 
 typedef struct {

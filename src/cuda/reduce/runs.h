@@ -103,11 +103,14 @@ typedef struct {
 DEVICE lane_flags load_flags(const reduce_args *args, item_extent all, int64_t row)
 {
     int64_t own = row + lane_index() * LANE_ITEMS;
-    uint32_t heads = flags_from_item(&args->runs, own), inside = UINT32_MAX;
-    if (row < all.begin || row + BATCH_ITEMS >= all.end)
+    uint32_t heads, inside = UINT32_MAX;
+    if (row < all.begin || row + BATCH_ITEMS + RANK_ITEMS >= all.end) {
         inside = first_bits((int)usw_max(usw_min(all.end - own, WARP), 0)) &
                  ~first_bits((int)usw_max(usw_min(all.begin - own, WARP), 0));
-    heads |= ~inside;
+        heads = flags_from_item(&args->runs, own, true, all.end) | ~inside;
+    } else {
+        heads = flags_from_item(&args->runs, own, false, all.end);
+    }
     lane_flags flags = {heads & first_bits(LANE_ITEMS),
                         heads >> 1 & inside & first_bits(LANE_ITEMS)};
     return flags;
@@ -150,10 +153,9 @@ DEVICE carry fold_stretch(const reduce_args *args, runs_notes *notes, int64_t ro
     int64_t flagged = row + (lane_index() * args->tiling.rows) / WARP;
     prefetch_into_l1(args->runs.entries +
                      (uint64_t)usw_min(flagged, args->cut.source.n) / RANK_ITEMS);
-    bool is_open = !(flags_from_item(&args->runs, row) & 1);
     rank_summary whole = *args->runs.summary;
-    whole.all.end = whole.count < 0 ? 0 : whole.all.end;
-    is_open &= row > whole.all.begin;
+    bool is_open =
+        !(flags_from_item(&args->runs, row, true, whole.all.end) & 1) && row > whole.all.begin;
     int64_t run = usw_max(rank_of_item(&args->runs, &whole, row + 1) - 1, 0);
     int64_t end = usw_min(row + args->tiling.rows, whole.all.end);
     item *ended = notes->ended[warp_index()];
