@@ -30,9 +30,10 @@ csr)
     [ -s OUT.mtx ]
     ;;
 install)
-    # A checkout of links, with a quick build: unoptimised, for the CPU, and installed in here.
+    # A copy of the checkout, as an install would write through a link into the real one.
+    # The build is quick: unoptimised, for the CPU, and installed in here.
     for entry in "$source"/*; do
-        [ "${entry##*/}" = build ] || ln -s "$entry" .
+        [ "${entry##*/}" = build ] || cp -R "$entry" .
     done
     cat >quick.cmake <<END
 set(CMAKE_BUILD_TYPE Debug CACHE STRING "")
